@@ -1,0 +1,39 @@
+"""The command line: arguments in, terminal out.
+
+Each command has a module of its own, which imports the heavy packages inside its functions.
+"""
+
+import logging
+import sys
+
+import typer
+
+from inkdigit import __version__
+from inkdigit.errors import InkdigitError
+
+commands = typer.Typer(
+    help="Read handwritten digits and numbers, and train the networks that do it.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+@commands.callback(invoke_without_command=True)
+def _common(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
+    if version:
+        print(__version__)
+        raise typer.Exit
+
+
+def main() -> None:
+    """Run a command, turning bad input into one line and exit status 1."""
+    notices = logging.getLogger("inkdigit")
+    notices.addHandler(logging.StreamHandler())
+    notices.setLevel(logging.INFO)
+    try:
+        commands(prog_name="inkdigit")
+    except InkdigitError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
