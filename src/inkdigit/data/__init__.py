@@ -1,0 +1,6 @@
+"""Labelled samples: from CSV, IDX, folders of pictures, arrays and the bundled MNIST."""
+
+from inkdigit.data.mnist import mnist
+from inkdigit.data.samples import Samples
+
+__all__ = ["Samples", "mnist"]
