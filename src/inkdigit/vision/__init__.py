@@ -1,0 +1,1 @@
+"""Pictures to ink, lines and cells. Nothing here knows of a network."""
