@@ -30,9 +30,14 @@ def find_ink(picture: np.ndarray) -> np.ndarray:
     return _stretched(depth)
 
 
+def strokes_of(ink: np.ndarray) -> np.ndarray:
+    """255 where the ink is strong enough to be a stroke, else 0."""
+    return cv2.threshold(ink, STROKE, 255, cv2.THRESH_BINARY)[1]
+
+
 def ink_box(ink: np.ndarray) -> Box | None:
     """Where the writing is, leaving out stray specks, rules and the edges of the sheet."""
-    strokes = cv2.compare(ink, STROKE, cv2.CMP_GT)
+    strokes = strokes_of(ink)
     left, top, width, height = cv2.boundingRect(strokes)
     if not width:
         return None
@@ -52,7 +57,7 @@ def ink_box(ink: np.ndarray) -> Box | None:
 
 def pen_width(ink: np.ndarray) -> float:
     """The mean width of the strokes in pixels: twice their area over their outline."""
-    strokes = cv2.compare(ink, STROKE, cv2.CMP_GT)
+    strokes = strokes_of(ink)
     cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
     outline = cv2.countNonZero(cv2.morphologyEx(strokes, cv2.MORPH_GRADIENT, cross))
     return 4 * cv2.countNonZero(strokes) / max(outline, 1)  # this outline is two pixels thick

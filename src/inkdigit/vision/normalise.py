@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from inkdigit.vision.ink import STROKE, ink_box, pen_width
+from inkdigit.vision.ink import ink_box, pen_width, strokes_of
 
 LINE_MARGIN = 4  # blank columns at each end of a line, at least
 WIDEST_LINE = 4096  # longer writing is scaled down to fit
@@ -57,14 +57,14 @@ def _levelled(writing: np.ndarray) -> np.ndarray:
     height, width = writing.shape
     if width < 2 * height:
         return writing
-    mass = cv2.moments(cv2.compare(writing, STROKE, cv2.CMP_GT), binaryImage=True)
+    mass = cv2.moments(strokes_of(writing), binaryImage=True)
     slope = mass["mu11"] / max(mass["mu20"], 1)
     rise = abs(slope) * width
     if rise < 0.2 * height or abs(slope) > _STEEPEST:
         return writing
     shear = np.array([[1, 0, 0], [-slope, 1, max(slope, 0) * width]])
     level = cv2.warpAffine(writing, shear, (width, height + round(rise)))
-    _, top, _, new_height = cv2.boundingRect(cv2.compare(level, STROKE, cv2.CMP_GT))
+    _, top, _, new_height = cv2.boundingRect(strokes_of(level))
     return level[top : top + new_height] if 0 < new_height < 0.9 * height else writing
 
 

@@ -1,0 +1,29 @@
+"""What a line reader's outputs stand for, and which runs of them are numbers."""
+
+import re
+
+BLANK = ""  # CTC's "nothing new here"
+DIGITS = "0123456789"
+MARKS = "+-.,/:"
+GAP = " "  # between one number or word and the next
+OTHER = "?"  # a word, a letter, a doodle: anything that is no number
+STRUCK = "#"  # crossed-out writing
+PRINTED_DIGITS = "".join(chr(0xFF10 + digit) for digit in range(10))  # the full-width forms
+LINE_ALPHABET = (BLANK, *DIGITS, *MARKS, GAP, OTHER, STRUCK, *PRINTED_DIGITS)
+
+AS_PRINTED = str.maketrans(DIGITS, PRINTED_DIGITS)
+
+# Marks around a number, as in "25.-", are ornament. Only a sign or a point may lead.
+_NUMBER = re.compile(r"[+-]?(?:(?<![.,])[.,])?\d(?:.*\d)?")
+_WELL_FORMED = re.compile(r"[+-]?[.,]?\d+(?:[-+.,/:]\d+)*")
+
+
+def number_in(symbols: str) -> str:
+    """The number that a run of symbols spells, or ""."""
+    found = _NUMBER.search(symbols.replace(OTHER, "").replace(STRUCK, ""))
+    return found[0] if found else ""
+
+
+def is_number(text: str) -> bool:
+    """Whether text is digits with at most a leading sign and single marks between them."""
+    return text.isascii() and _WELL_FORMED.fullmatch(text) is not None
