@@ -1,0 +1,85 @@
+"""How inkdigit compiles its inner loops with Numba, and runs them on all cores."""
+
+import hashlib
+import logging
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import platformdirs
+from numba.core import event
+
+T = TypeVar("T")
+_config: Any = numba.config  # Its settings are made at run time.
+
+
+def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """Numba's `njit`, free of the interpreter lock, with a cache that is never stale.
+
+    Numba does not notice an edit to a callee in another file. So the cache's folder is named
+    after all the source of the function's package, and callees must be in that package.
+    """
+    if function is None:
+        return partial(compiled, **options)
+    options = {"nogil": True, "error_model": "numpy"} | options
+    project, _, module = function.__module__.partition(".")
+    if project != __package__:
+        return numba.njit(**options)(function)
+    users_choice = _config.CACHE_DIR
+    root = Path(users_choice or platformdirs.user_cache_dir("inkdigit"))
+    _config.CACHE_DIR = str(root / "compiled" / _fingerprint(module.partition(".")[0]))
+    try:
+        return numba.njit(cache=True, **options)(function)
+    finally:
+        _config.CACHE_DIR = users_choice
+
+
+@cache
+def _fingerprint(package: str) -> str:
+    here = Path(__file__)
+    digest = hashlib.sha256(f"{numba.__version__} {_config.BOUNDSCHECK}".encode())
+    for source in [here, *sorted((here.parent / package).rglob("*.py"))]:
+        digest.update(source.read_bytes())
+    return f"{package}-{digest.hexdigest()[:16]}"
+
+
+class _CompileNotice(event.Listener):
+    """Explains the pause, the first time that something is missing from the cache."""
+
+    told = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.told and started.data["dispatcher"].__module__.startswith("inkdigit."):
+            self.told = True
+            logging.getLogger("inkdigit").info(
+                "Compiling for this processor; later runs skip this."
+            )
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
+
+
+def cores() -> int:
+    """The threads to use by default: the cores open to this process, or NUMBA_NUM_THREADS."""
+    return int(_config.NUMBA_NUM_THREADS)
+
+
+def in_parallel(tasks: Sequence[Callable[[], T]]) -> list[T]:
+    """Run every task at once, a thread each, and return their results in order.
+
+    Unlike Numba's own thread pools, plain threads are safe beside other threads and `fork`.
+    """
+    if len(tasks) <= 1:
+        return [task() for task in tasks]
+    pool = ThreadPoolExecutor(len(tasks) - 1)
+    try:
+        others = [pool.submit(task) for task in tasks[1:]]
+        return [tasks[0](), *(other.result() for other in others)]
+    finally:
+        pool.shutdown(wait=False)
