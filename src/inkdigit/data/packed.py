@@ -1,0 +1,70 @@
+"""Samples as one file, exactly as they are: how they travel to a server and rest in its store.
+
+The file is a zip of NumPy arrays: every picture's pixels end to end, their shapes, and the labels.
+"""
+
+import io
+import zipfile
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from inkdigit.data.samples import Samples
+from inkdigit.errors import InkdigitError
+
+SUFFIX = ".inkdigit-samples"
+MAX_UNPACKED_BYTES = 10**9
+
+
+def pack(samples: Samples) -> bytes:
+    """The same samples always give the same bytes."""
+    if samples.labels is None:
+        raise InkdigitError(f"{samples.name}: there are no labels. Training needs them.")
+    arrays = {"labels": samples.labels.astype(str)}
+    if isinstance(samples.images, np.ndarray):
+        arrays["grid"] = samples.images
+    else:
+        arrays["shapes"] = np.array([ink.shape for ink in samples.images], np.int32)
+        arrays["pixels"] = np.concatenate([ink.ravel() for ink in samples.images])
+    _check_size(sum(array.nbytes for array in arrays.values()), samples.name)
+    with zipfile.ZipFile(
+        content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1
+    ) as zip:
+        for name, array in arrays.items():
+            with zip.open(f"{name}.npy", "w") as member:
+                np.save(member, array, allow_pickle=False)
+    return content.getvalue()
+
+
+def unpack(file: Path, name: str) -> Samples:
+    try:
+        with np.load(file, allow_pickle=False) as arrays:
+            _check_size(sum(member.file_size for member in arrays.zip.infolist()), name)
+            labels = _expect(arrays["labels"], 1, "U")
+            if "grid" in arrays:
+                return Samples(_expect(arrays["grid"], 3, "B"), labels, name)
+            pixels, shapes = _expect(arrays["pixels"], 1, "B"), _expect(arrays["shapes"], 2, "i")
+        if shapes.min() < 1:
+            raise ValueError("a picture has no pixels")
+        pieces = np.split(pixels, np.cumsum(shapes.prod(axis=1))[:-1])
+        images = [ink.reshape(h, w) for ink, (h, w) in zip(pieces, shapes, strict=True)]
+        return Samples(images, labels, name)
+    except InkdigitError:
+        raise
+    except (ValueError, TypeError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        raise InkdigitError(f"{name}: the packed samples are damaged. Send them again.") from error
+
+
+def _expect(array: np.ndarray, dimensions: int, type_code: str) -> np.ndarray:
+    if array.ndim != dimensions or array.dtype.char != type_code or not array.size:
+        raise ValueError("an array has the wrong shape or type")
+    return array
+
+
+def _check_size(size: int, name: str) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise InkdigitError(
+            f"{name}: more than {MAX_UNPACKED_BYTES // 10**6:,} million pixels in all. "
+            "Use fewer or smaller pictures, or train without a server."
+        )
