@@ -1,0 +1,155 @@
+"""Labelled lines, made as pictures and then prepared just as a user's pictures are."""
+
+from random import Random
+
+import cv2
+import numpy as np
+
+from inkdigit.data.synthesis import clutter, texts
+from inkdigit.data.synthesis.glyphs import Glyph, bounds
+from inkdigit.data.synthesis.hand import Hand
+from inkdigit.data.synthesis.paper import Paper
+from inkdigit.data.synthesis.pen import draw, mapped, moved
+from inkdigit.data.synthesis.stock import Stock
+from inkdigit.data.synthesis.texts import Word
+from inkdigit.model.symbols import AS_PRINTED, GAP, OTHER, STRUCK
+from inkdigit.vision.ink import find_ink
+from inkdigit.vision.normalise import as_line
+
+Line = tuple[np.ndarray, str]  # a prepared picture, and its symbols
+
+_PHOTOGRAPHED = 0.7  # the rest are clean, as from a drawing pad
+
+
+def handwrite(text: str, stock: Stock, random: Random, height: int = 40) -> np.ndarray:
+    """Clean ink of `text` in a new, legible hand, with digits about `height` pixels tall."""
+    hand = Hand.writer(stock, random, tidy=True)
+    writing = hand.leaning(hand.write(text.split()))
+    left, top, right, bottom = bounds(writing)
+    frame = (left - 0.12, top - 0.12, right + 0.12, bottom + 0.12)
+    return cv2.convertScaleAbs(_drawn([(writing, 1.0)], frame, height, 0.2, random), alpha=255)
+
+
+class Synthesiser:
+    """An endless supply of lines; the same stock and dice give the same ones."""
+
+    def __init__(self, stock: Stock, height: int = 32) -> None:
+        self.stock, self.height, self._paper = stock, height, Paper()
+        kinds = {
+            self.number: 50,
+            self.digit: 17,
+            self.no_number: 12,
+            self.phrase: 4,
+            self.crossed_out: 2,
+            self.printed: 6 * bool(stock.types),
+            self.scanned: 9 * (stock.scans is not None),
+        }
+        self._kinds, self._shares = list(kinds), list(kinds.values())
+
+    def line(self, random: Random) -> Line:
+        """A line of any kind."""
+        while True:
+            image, label = random.choices(self._kinds, self._shares)[0](random)
+            if image.any():  # a few are too faint to be found
+                return image, label
+
+    def number(self, random: Random) -> Line:
+        return self._written([texts.number(random)], Hand.writer(self.stock, random))
+
+    def digit(self, random: Random) -> Line:
+        hand, digit = Hand.writer(self.stock, random), texts.digits(random, 1)
+        hand.slope, hand.noughts = random.gauss(0, 0.1), 1.0
+        if hand.radius and random.random() < 0.12:  # a marker, or very small writing
+            hand.radius = random.uniform(0.07, 0.125)
+        return self._written([Word(digit, digit)], hand)
+
+    def no_number(self, random: Random) -> Line:
+        word = texts.no_number(random, self.stock.words)
+        return self._written([word], Hand.writer(self.stock, random))
+
+    def phrase(self, random: Random) -> Line:
+        words = texts.phrase(random, self.stock.words)
+        return self._written(words, Hand.writer(self.stock, random))
+
+    def printed(self, random: Random) -> Line:
+        dice, digit = random.random(), texts.digits(random, 1)
+        if dice < 0.15:
+            words = texts.phrase(random, self.stock.words)
+        elif dice < 0.45:
+            words = [texts.no_number(random, self.stock.words)]
+        else:
+            words = [Word(digit, digit) if dice < 0.65 else texts.number(random)]
+        image, label = self._written(words, Hand.printer(self.stock, random))
+        return image, label.translate(AS_PRINTED)
+
+    def crossed_out(self, random: Random) -> Line:
+        hand = Hand.writer(self.stock, random)
+        text = texts.digits(random, random.choice((1, 1, 2, 2, 2, 3, 4)))
+        writing = hand.write([text])
+        if len(text) == 1 and random.random() < 0.3:  # one digit written over another
+            under, over = random.sample("2345679", 2)
+            pieces = [hand.write([under]), hand.write([over])]
+        else:
+            pieces = [writing, clutter.crossing_out(writing, random)]
+        return self._pictured(hand.leaning(np.concatenate(pieces)), random), STRUCK
+
+    def scanned(self, random: Random) -> Line:
+        """A digit with the edges and greys of its scan, a little turned and sheared."""
+        scans = self.stock.scans
+        assert scans is not None and scans.labels is not None
+        index = random.randrange(len(scans))
+        ink = scans.images[index]
+        if random.random() < 0.8:
+            linear = np.eye(2) + [[random.gauss(0, 0.09) for _ in "xy"] for _ in "xy"]
+            centre = np.array(ink.shape[::-1]) / 2
+            matrix = np.column_stack([linear, 1.25 * centre - linear @ centre])
+            size = (2.5 * centre).astype(int).tolist()
+            ink = cv2.warpAffine(ink, matrix, size, flags=cv2.INTER_CUBIC)
+        return as_line(ink, self.height), str(scans.labels[index])
+
+    def _written(self, words: list[Word], hand: Hand) -> Line:
+        random = hand.random
+        writing = hand.leaning(hand.write([word.text for word in words]))
+        label = GAP.join(word.label for word in words)
+        if hand.unsteady and len(words) == 1 and label not in ("", OTHER):
+            dice = random.random()
+            if dice < 0.03 and len(label) < 6:
+                writing = np.concatenate([writing, clutter.flourish(writing, random)])
+            elif dice < 0.06:  # gone over twice
+                lean, x, y = (random.gauss(0, 0.04) for _ in range(3))
+                writing = np.concatenate([writing, mapped(writing, 1.0, lean, x, 0.0, 1.0, y)])
+        return self._pictured(writing, random), label
+
+    def _pictured(self, writing: Glyph, random: Random) -> np.ndarray:
+        left, top, right, bottom = bounds(writing)
+        above, below, before, after = (random.uniform(0.12, 0.42) for _ in range(4))
+        frame = (left - before, min(top, 0.2) - above, right + after, max(bottom, 0.8) + below)
+        layers = [(writing, 1.0)]
+        size = random.uniform(24, 38)
+        if random.random() > _PHOTOGRAPHED:
+            ink = _drawn(layers, frame, size, 0.0, random)
+            return as_line(cv2.convertScaleAbs(ink, alpha=255), self.height)
+        if random.random() < 0.3:
+            layers.append(clutter.ruling(writing, frame, random))
+        if random.random() < 0.15:
+            layers.append((clutter.specks(frame, random), random.uniform(0.3, 0.8)))
+        if random.random() < 0.05:
+            layers.append((clutter.neighbour(writing, frame, random), 1.0))
+        ink = _drawn(layers, frame, size, random.triangular(0, 0.75, 0.2), random)
+        return as_line(find_ink(self._paper.photograph(ink, random)), self.height)
+
+
+def _drawn(
+    layers: list[tuple[Glyph, float]],
+    frame: clutter.Frame,
+    size: float,
+    fading: float,
+    random: Random,
+) -> np.ndarray:
+    """Float32 ink of glyphs, each with its darkness, at `size` pixels to a digit's height."""
+    left, top, right, bottom = frame
+    canvas = np.zeros((round((bottom - top) * size), round((right - left) * size)), np.float32)
+    for glyph, darkness in layers:
+        pixels = moved(glyph, -left * size, -top * size, size, size)
+        draw(canvas, pixels, darkness, fading, random.random())
+    return canvas
