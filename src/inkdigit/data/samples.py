@@ -39,6 +39,15 @@ class Samples:
     def __len__(self) -> int:
         return len(self.images)
 
+    def labelled(self) -> np.ndarray:
+        """The labels, for work that cannot do without them."""
+        if self.labels is None:
+            raise InkdigitError(
+                f"{self.name}: the pictures have no labels. Give them with --labels FILE or "
+                "--label-column, or in a folder with a labels.csv or a subfolder for each label."
+            )
+        return self.labels
+
     def take(self, indices: Sequence[int] | np.ndarray) -> Samples:
         """The samples at `indices`, in that order."""
         chosen = np.asarray(indices, dtype=np.intp)

@@ -1,33 +1,102 @@
-"""Opening a data file, plain or gzip, and the limit on what it may hold."""
+"""Opening a data file, plain or packed, and the limits on what it may hold."""
 
 import gzip
+import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase
 from pathlib import Path
+from typing import cast
 
 from inkdigit.errors import InkdigitError
 
 MAX_PIXELS = 1_000_000_000  # in one data set: 1 GB of memory, or 1.27 million MNIST pictures
-GZIP_MAGIC = b"\x1f\x8b"
+MAX_SAMPLES = 2_000_000
+MAX_UNPACKED_BYTES = 16 * 2**30
+MAX_ZIP_FILES = 200_000
+GZIP_MAGIC, ZIP_MAGIC = b"\x1f\x8b", b"PK"
+ZIP_ENCRYPTED = 0x1
+
+
+def is_zip(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) in (ZIP_MAGIC + b"\3\4", ZIP_MAGIC + b"\5\6")
+
+
+def is_hidden(name: str) -> bool:
+    """Whether a path within a folder or zip is one that an operating system left there."""
+    return any(part.startswith(".") or part == "__MACOSX" for part in name.split("/"))
 
 
 @contextmanager
 def open_stream(path: Path) -> Iterator[BufferedIOBase]:
-    """The file's content, unpacked as it is read. Content decides, as uploads lose their names."""
-    try:
-        with path.open("rb") as file:
+    """The content of a plain file, a gzip file or a zip of one file, unpacked as it is read.
+
+    Content decides which it is, because uploads lose their names.
+    """
+    if is_zip(path):
+        with open_zip(path) as (archive, members):
+            if len(members) != 1:
+                raise InkdigitError(f"{path}: the zip holds {len(members)} files. Unpack it first.")
+            with archive.open(next(iter(members.values()))) as member:
+                yield cast(BufferedIOBase, member)
+    else:
+        with _damage_explained(path), path.open("rb") as file:
             yield gzip.GzipFile(fileobj=file) if file.peek().startswith(GZIP_MAGIC) else file
-    except (gzip.BadGzipFile, zlib.error, EOFError) as error:
-        raise InkdigitError(
-            f"{path}: the gzip file is damaged or cut short. Copy or download it again."
-        ) from error
 
 
-def check_pixels(pixels: int, name: object) -> None:
-    if pixels > MAX_PIXELS:
-        raise InkdigitError(
-            f"{name}: it holds more than the limit of {MAX_PIXELS:,} pixels. "
-            "Use fewer or smaller pictures."
+@contextmanager
+def open_zip(path: Path) -> Iterator[tuple[zipfile.ZipFile, dict[str, zipfile.ZipInfo]]]:
+    """A zip and its visible files by name. Nothing is ever extracted, so no name can do harm."""
+    with _damage_explained(path), zipfile.ZipFile(path) as archive:
+        names = {
+            info.filename.replace("\\", "/").removeprefix("./"): info for info in archive.infolist()
+        }
+        members = {
+            name: names[name] for name in names if not name.endswith("/") and not is_hidden(name)
+        }
+        check_limit(path, len(members), MAX_ZIP_FILES, "files in a zip")
+        check_limit(
+            path,
+            sum(info.file_size for info in members.values()),
+            MAX_UNPACKED_BYTES,
+            "bytes unpacked",
         )
+        if "[Content_Types].xml" in members or "mimetype" in members:
+            raise InkdigitError(f"{path}: this is a spreadsheet or document. Save it as CSV.")
+        for info in members.values():
+            # Python unpacks the other methods with no bound on memory.
+            usual = info.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+            if info.flag_bits & ZIP_ENCRYPTED or not usual:
+                raise InkdigitError(
+                    f"{path}: the zip has a password or an unusual compression. "
+                    "Unpack it, or zip it again with the default settings."
+                )
+        yield archive, members
+
+
+def check_limit(name: object, count: int, limit: int, things: str) -> None:
+    if count > limit:
+        raise InkdigitError(f"{name}: over the limit of {limit:,} {things}. Use a smaller one.")
+
+
+def check_size(name: object, samples: int, pixels: int) -> None:
+    check_limit(name, samples, MAX_SAMPLES, "samples in a data set")
+    check_limit(name, pixels, MAX_PIXELS, "pixels in a data set")
+
+
+@contextmanager
+def _damage_explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (
+        gzip.BadGzipFile,
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        NotImplementedError,
+    ) as error:
+        raise InkdigitError(
+            f"{path}: the packed file is damaged or cut short. Copy or download it again."
+        ) from error
