@@ -11,20 +11,12 @@ import numpy as np
 from inkdigit.model.beam import likeliest
 from inkdigit.model.calibration import Calibration, Chances
 from inkdigit.model.pattern import Pattern
-from inkdigit.model.symbols import (
-    DIGITS,
-    GAP,
-    OTHER,
-    PRINTED_DIGITS,
-    STRUCK,
-    is_number,
-    number_in,
-)
+from inkdigit.model.symbols import GAP, OTHER, PRINTED, STRUCK, WRITTEN, is_number, number_in
 
 _ALTERNATIVES = 3
 _WORTH_SHOWING = 0.005
 _MISFIT = 0.05  # a pattern makes what does not fit it this much less likely, never impossible
-_SURELY_NOTHING = 0.85  # with less certainty than this, writing is not dismissed as no number
+_SURELY_NOTHING = 0.6  # with less certainty than this, writing is not dismissed as no number
 _BESIDE_LETTERS = 0.6  # the chance that digits mixed up with letters are a number after all
 
 
@@ -138,12 +130,10 @@ def _decode_part(
     reading = judge(_number_chances(frames, alphabet), calibration, pattern)
     if STRUCK in alphabet and (struck := float(frames[:, alphabet.index(STRUCK)].max())) > 0.5:
         return replace(reading, confidence=min(reading.confidence, 1 - struck), review=True)
-    if not reading.text:
-        return reading
     mass = dict(zip(alphabet, frames.sum(0).tolist(), strict=True))
-    printed = sum(mass.get(digit, 0) for digit in PRINTED_DIGITS)
-    written = sum(mass.get(digit, 0) for digit in DIGITS)
-    review = reading.review or not is_number(reading.text)
+    printed = sum(mass.get(symbol, 0) for symbol in PRINTED)
+    written = sum(mass.get(symbol, 0) for symbol in WRITTEN)
+    review = reading.review or not is_number(reading.text or "0")
     return replace(reading, review=review, printed=printed / (printed + written + 1e-9))
 
 
@@ -167,8 +157,8 @@ def _gaps(frames: np.ndarray, alphabet: tuple[str, ...]) -> list[int]:
 
 @lru_cache(maxsize=8)
 def _folding(alphabet: tuple[str, ...]) -> np.ndarray:
-    """A matrix that counts printed digits as digits, and gaps as blanks. (symbols, symbols)"""
-    same_as = dict(zip(PRINTED_DIGITS, DIGITS, strict=True)) | {GAP: alphabet[0]}
+    """A matrix that counts print as handwriting, and gaps as blanks. (symbols, symbols)"""
+    same_as = dict(zip(PRINTED, WRITTEN, strict=True)) | {GAP: alphabet[0]}
     places = {symbol: index for index, symbol in enumerate(alphabet)}
     targets = [places.get(same_as.get(symbol, symbol), places[symbol]) for symbol in alphabet]
     return np.eye(len(alphabet))[targets]

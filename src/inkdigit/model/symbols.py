@@ -8,10 +8,11 @@ MARKS = "+-.,/:"
 GAP = " "  # between one number or word and the next
 OTHER = "?"  # a word, a letter, a doodle: anything that is no number
 STRUCK = "#"  # crossed-out writing
-PRINTED_DIGITS = "".join(chr(0xFF10 + digit) for digit in range(10))  # the full-width forms
-LINE_ALPHABET = (BLANK, *DIGITS, *MARKS, GAP, OTHER, STRUCK, *PRINTED_DIGITS)
+WRITTEN = DIGITS + OTHER
+PRINTED = "".join(chr(ord(symbol) + 0xFEE0) for symbol in WRITTEN)  # their full-width forms
+LINE_ALPHABET = (BLANK, *DIGITS, *MARKS, GAP, OTHER, STRUCK, *PRINTED)
 
-AS_PRINTED = str.maketrans(DIGITS, PRINTED_DIGITS)
+AS_PRINTED = str.maketrans(WRITTEN, PRINTED)
 
 # Marks around a number, as in "25.-", are ornament. Only a sign or a point may lead.
 _NUMBER = re.compile(r"[+-]?(?:(?<![.,])[.,])?\d(?:.*\d)?")

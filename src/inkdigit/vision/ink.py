@@ -6,11 +6,15 @@ import numpy as np
 Box = tuple[int, int, int, int]  # x, y, width, height
 
 STROKE = 100  # ink above this level belongs to a stroke; below it may be the paper's pattern
+_DARK = 190  # printed ruling seldom comes this close to the pen
 _SURVEY_SIDE = 48  # lighting is judged on a copy with this shorter side
 _WIDEST_PEN = 0.4  # of the picture's height: anything broader is a shadow
-_FAINTEST = 14  # grey levels between ink and paper; with less, the picture is blank
-_NOISE_MARGIN = 4.0  # ink stands this many times further from the paper than its grain does
+_PAPER_DEPTH = 32  # leaves room for grain that is lighter than the paper
+_GAIN = 1 - _PAPER_DEPTH / 255
+_FAINTEST = 13  # grey levels between ink and paper; with less, the picture is blank
+_NOISE_MARGIN = 4.5  # ink stands this many times further from the paper than its grain does
 _BOX_SIDE = 160  # pieces of ink are sorted on a copy whose shorter side is under twice this
+_SLENDER = 6  # times as long as wide: a dash, a rule or an edge
 _SPECK = 0.12  # of the largest piece's area: smaller pieces count only if they are near writing
 
 
@@ -23,7 +27,7 @@ def find_ink(picture: np.ndarray) -> np.ndarray:
     if _is_light_on_dark(survey):
         picture, survey = cv2.bitwise_not(picture), cv2.bitwise_not(survey)
     paper = cv2.resize(_paper(survey), picture.shape[1::-1])
-    depth = cv2.subtract(paper, picture)
+    depth = cv2.addWeighted(paper, _GAIN, picture, -_GAIN, _PAPER_DEPTH)
     if depth.ndim == 3:  # each pen shows best in the channel that it absorbs most
         red, green, blue = cv2.split(depth)
         depth = cv2.max(cv2.max(red, green), blue)
@@ -37,22 +41,15 @@ def strokes_of(ink: np.ndarray) -> np.ndarray:
 
 def ink_box(ink: np.ndarray) -> Box | None:
     """Where the writing is, leaving out stray specks, rules and the edges of the sheet."""
-    strokes = strokes_of(ink)
-    left, top, width, height = cv2.boundingRect(strokes)
-    if not width:
-        return None
-    strokes = strokes[top : top + height, left : left + width]
-    step = max(1, min(width, height) // _BOX_SIDE)
-    if step > 1:
-        strokes = cv2.dilate(strokes, np.ones((step, step), np.uint8), anchor=(0, 0))
-    stats = cv2.connectedComponentsWithStats(strokes[::step, ::step])[2][1:]
-    if len(stats) == 1:
-        return left, top, width, height
-    starts = stats[:, :2] * step + (left, top)
-    ends = np.minimum(starts + stats[:, 2:4] * step, (left + width, top + height))
-    writing = _writing(starts, ends, stats[:, 4], np.array(ink.shape[::-1]))
-    (x, y), (right, bottom) = starts[writing].min(0).tolist(), ends[writing].max(0).tolist()
-    return x, y, right - x, bottom - y
+    box = _box_of(strokes_of(ink))
+    if box is None or box[2] < ink.shape[1]:
+        return box
+    # Ink from side to side may be ruling that the writing touches. If so, the pen is darker.
+    dark = cv2.threshold(ink, _DARK, 255, cv2.THRESH_BINARY)[1]
+    inner = _box_of(dark)
+    if inner is None or inner[2] * inner[3] > 0.35 * box[2] * box[3]:
+        return box
+    return inner if inner[3] > max(5 * pen_width(dark), 0.15 * box[3]) else box
 
 
 def pen_width(ink: np.ndarray) -> float:
@@ -95,34 +92,60 @@ def _stretched(depth: np.ndarray) -> np.ndarray:
     below = cv2.calcHist([sample], [0], None, [256], [0, 256]).ravel().cumsum()
     low, middle = below.searchsorted((0.15 * below[-1], 0.4 * below[-1])).tolist()
     grain = middle - low
-    peak = cv2.minMaxLoc(depth)[1]
-    if peak - middle < max(_FAINTEST, _NOISE_MARGIN * grain) and grain < _FAINTEST:
+    if _is_blank(depth, middle, grain):
         return np.zeros_like(depth)
+    peak = cv2.minMaxLoc(depth)[1]
     half = below[int(middle + peak) // 2]
     core = min(peak, int(below.searchsorted(half + 0.7 * (below[-1] - half))))
     core = max(core, (middle + peak) / 2 + 1)
-    floor = min(middle + grain + 0.04 * core, 0.5 * core)
+    floor = min(middle + grain + 0.04 * (core - middle), (min(middle, _PAPER_DEPTH) + core) / 2)
     levels = (np.arange(256, dtype=np.float32) - floor) * (255 / (core - floor))
     return cv2.LUT(depth, levels.clip(0, 255).round().astype(np.uint8))
+
+
+def _is_blank(depth: np.ndarray, middle: int, grain: int) -> bool:
+    """Whether nothing stands out from the grain. Smoothing flattens grain, but not a stroke."""
+    height = cv2.minMaxLoc(depth)[1] - middle
+    if height < _FAINTEST or height > 2 * _NOISE_MARGIN * grain or grain >= _FAINTEST:
+        return height < _FAINTEST
+    return cv2.minMaxLoc(cv2.blur(depth, (3, 3)))[1] - middle < _NOISE_MARGIN * grain
+
+
+def _box_of(strokes: np.ndarray) -> Box | None:
+    left, top, width, height = cv2.boundingRect(strokes)
+    if not width:
+        return None
+    frame = np.array(strokes.shape[::-1])
+    strokes = strokes[top : top + height, left : left + width]
+    step = max(1, min(width, height) // _BOX_SIDE)
+    if step > 1:
+        strokes = cv2.dilate(strokes, np.ones((step, step), np.uint8), anchor=(0, 0))
+    stats = cv2.connectedComponentsWithStats(strokes[::step, ::step])[2][1:]
+    if len(stats) == 1:
+        return left, top, width, height
+    starts = stats[:, :2] * step + (left, top)
+    ends = np.minimum(starts + stats[:, 2:4] * step, (left + width, top + height))
+    writing = _writing(starts, ends, stats[:, 4], frame)
+    (x, y), (right, bottom) = starts[writing].min(0).tolist(), ends[writing].max(0).tolist()
+    return x, y, right - x, bottom - y
 
 
 def _writing(
     starts: np.ndarray, ends: np.ndarray, areas: np.ndarray, frame: np.ndarray
 ) -> np.ndarray:
     """Which pieces of ink are writing. Corners are (pieces, 2) and, like `frame`, x then y."""
-    sizes = ends - starts
-    at_edge = (starts == 0) | (ends == frame)
-    slender = sizes[:, ::-1] * 6 < sizes
-    spanning = sizes > 0.9 * frame
-    # A rule crosses the picture; the edge of a box or sheet also runs along the picture's side.
-    furniture = slender[:, 0] & (spanning[:, 0] | at_edge[:, 1])
-    if not furniture.all() and sizes[~furniture & ~slender[:, 1], 1].max(initial=0) > 0:
-        tallest = sizes[~furniture & ~slender[:, 1], 1].max()
-        furniture |= slender[:, 1] & spanning[:, 1] & at_edge[:, 0] & (sizes[:, 1] > 1.5 * tallest)
-    if furniture.all():
-        return furniture
-    large = ~furniture & (areas >= _SPECK * areas[~furniture].max())
+    widths, heights = (ends - starts).T
+    at_side, at_end = ((starts == 0) | (ends == frame)).T
+    flat, edge = widths > _SLENDER * heights, at_side & (heights > _SLENDER * widths)
+    # In a tight crop a 1 touches the side too, but it is not much taller than the other digits.
+    others = ~flat & ~edge & (areas >= 2 * _SPECK * areas[edge].max(initial=0))
+    edge &= others.any() and frame[1] > 1.8 * heights[others].max()
+    bodies = ~flat & ~edge
+    if not bodies.any():
+        return flat
+    large = bodies & (areas >= _SPECK * areas[bodies].max())
     start, end = starts[large].min(0), ends[large].max(0)
-    reach = (end[1] - start[1]) * np.array([0.8, 0.12])  # signs and points lie beside the digits
+    reach = (end[1] - start[1]) * np.array([1.0, 0.15])  # signs and points lie beside the digits
     near = ((ends > start - reach) & (starts < end + reach)).all(1)
-    return large | (near & ~furniture & (areas >= 0.1 * _SPECK * np.median(areas[large])))
+    rule = flat & (at_end | (widths > 0.9 * frame[0])) & (widths > 1.5 * (end[1] - start[1]))
+    return large | (near & ~edge & ~rule & (areas >= 0.1 * _SPECK * areas[large].min()))

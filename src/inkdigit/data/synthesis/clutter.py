@@ -42,7 +42,7 @@ def flourish(writing: Glyph, random: Random) -> Glyph:
     left, top, right, bottom = bounds(writing)
     if random.random() < 0.5 and right - left > 0.9:
         xs = np.linspace(left - random.uniform(0, 0.3), right + random.uniform(0, 0.3), 8)
-        points = np.stack([xs, bottom + np.linspace(*(random.uniform(0.1, 0.3) for _ in "ab"), 8)])
+        points = np.stack([xs, bottom + np.linspace(random.uniform(0.1, 0.3), 0.2, 8)])
     else:
         angles = np.linspace(0, random.uniform(5.8, 7), 40) + random.uniform(0, 6.3)
         x = (left + right) / 2 + np.cos(angles) * (0.58 * (right - left) + random.uniform(0.3, 0.5))
@@ -57,7 +57,7 @@ def ruling(writing: Glyph, frame: Frame, random: Random) -> tuple[Glyph, float]:
     first, _, last, foot = bounds(writing)
     tilt, dice = random.gauss(0, 0.012) * (right - left), random.random()
     darkness = random.uniform(0.25, 1.0)
-    under = random.uniform(min(foot, 1.0) - 0.15, bottom)
+    under = random.uniform(min(foot, 1.0) - 0.22, bottom)
     lines = [(left, under, right, under + tilt)]
     if dice < 0.15:  # dotted
         pitch = random.uniform(0.12, 0.35)
@@ -86,6 +86,13 @@ def specks(frame: Frame, random: Random) -> Glyph:
     dots = [(random.uniform(left, right), random.uniform(top, bottom)) for _ in range(4)]
     rows = [(x, y, x + random.gauss(0, 0.02), y, random.uniform(0.008, 0.022)) for x, y in dots]
     return np.array(rows[: random.randint(1, 4)], np.float32)
+
+
+def blot(random: Random) -> Glyph:
+    """A stain: a few discs that run together."""
+    size = random.uniform(0.04, 0.2)
+    centres = [(random.gauss(0.8, size), random.gauss(0.5, size)) for _ in range(6)]
+    return np.array([(*xy, *xy, size * random.uniform(0.6, 1.5)) for xy in centres], np.float32)
 
 
 def neighbour(writing: Glyph, frame: Frame, random: Random) -> Glyph:

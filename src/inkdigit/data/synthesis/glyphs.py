@@ -86,8 +86,8 @@ def _thin(mask: np.ndarray) -> None:
         for i in range(len(rows)):
             y, x = rows[i], columns[i]
             doomed[i] = mask[y, x] != 0 and _is_spare(mask, y, x, side)
-        for i in np.flatnonzero(doomed):
-            mask[rows[i], columns[i]] = 0
+        for pixel in np.flatnonzero(doomed):
+            mask[rows[pixel], columns[pixel]] = 0
         side, idle = -side, 0 if doomed.any() else idle + 1
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
 import numpy as np
@@ -29,6 +29,7 @@ class Hand:
     unsteady: float = 0.0  # how much characters differ in size, place and shape; 1 is usual
     joining: float = 0.0  # the chance of not lifting the pen where that comes easily
     noughts: float = 1.0  # many people write them small
+    taper: float = 0.0  # how much smaller each character is than the one before
 
     @classmethod
     def writer(cls, stock: Stock, random: Random, tidy: bool = False) -> "Hand":
@@ -54,6 +55,23 @@ class Hand:
         )
 
     @classmethod
+    def hurried(cls, stock: Stock, random: Random) -> "Hand":
+        """Someone who writes amounts all day: broad, slanted, joined, and worn down."""
+        hand = cls.writer(stock, random)
+        worn = {digit: forms for digit, forms in stock.hurried.items() if random.random() < 0.3}
+        return replace(
+            hand,
+            cases=[worn, *hand.cases],
+            gap=random.triangular(-0.24, 0.3, -0.03),
+            stretch=math.exp(random.gauss(0.14, 0.23)),
+            slant=random.gauss(0.22, 0.25),
+            unsteady=random.uniform(0.8, 1.7),
+            joining=random.choice((0, 0.4, 0.95)),
+            noughts=random.uniform(0.5, 1.05),
+            taper=random.triangular(-0.02, 0.08, 0),
+        )
+
+    @classmethod
     def printer(cls, stock: Stock, random: Random) -> "Hand":
         cases = [random.choice(stock.types), stock.others]
         gap, stretch = random.uniform(0.06, 0.22), math.exp(random.gauss(0, 0.08))
@@ -76,12 +94,12 @@ class Hand:
     def _word(self, text: str) -> Glyph:
         pieces: list[Glyph] = []
         x, before, last = 0.0, " ", np.empty((0, 5), np.float32)
-        for character in text:
+        for place, character in enumerate(text):
             if character == " ":
                 x += self.random.uniform(0.15, 0.35)
                 before = character
                 continue
-            glyph = self._formed(character, text)
+            glyph = self._formed(character, text, max(1 - self.taper * place, 0.6))
             left, _, right, _ = bounds(glyph)
             start = x + self._gap(before, character, right - left, last) if pieces else 0.0
             glyph = moved(glyph, start - left)
@@ -97,13 +115,15 @@ class Hand:
         pen = 2 * (self.radius or float(last[0, 4]))
         if "/" in (before, character):
             return max(gap, 0) + pen - 0.1 * bool(self.unsteady)
+        if before + character == "00" and self.joining > 0.5:
+            return min(gap, 0.15) + pen / 2
         if not (before + character).isalnum():  # a mark that touched a digit would be lost in it
-            return max(gap, 0.05) + pen + self.random.uniform(0, 0.14) * self.unsteady
+            return max(gap, 0.05) + pen + self.random.uniform(-0.04, 0.2) * self.unsteady
         if character.isalpha():
             return gap / 2 + pen
         return (max(gap, 0.1) if min(width, right - left) < 0.35 else gap) + pen
 
-    def _formed(self, character: str, word: str) -> Glyph:
+    def _formed(self, character: str, word: str, size: float) -> Glyph:
         """One character as it comes out this time."""
         random, unsteady = self.random, self.unsteady
         glyphs = next((case[character] for case in self.cases if case.get(character)), None)
@@ -112,9 +132,10 @@ class Hand:
             return moved(glyph, wide=self.stretch)
         if character == "1" and (len(word) > 1 and ("/" in word or random.random() < 0.7)):
             glyph = _upright(glyph)
-        tall = math.exp(random.gauss(0, 0.075 * unsteady))
-        tall *= self.noughts if character == "0" else 1
+        tall = (size if character.isalnum() else 1) * math.exp(random.gauss(0, 0.075 * unsteady))
         wide = tall * self.stretch * math.exp(random.gauss(0, 0.09 * unsteady))
+        if character == "0":  # small ones are also rounder
+            tall, wide = tall * self.noughts, wide * self.noughts**0.3
         lean, turn = random.gauss(0, 0.06 * unsteady), random.gauss(0, 0.07 * unsteady)
         y = (1 - tall) * random.uniform(0.4, 1) + random.gauss(0, 0.04 * unsteady)
         if character in "79" and random.random() < 0.15:  # these often hang below the line

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from inkdigit.data.synthesis import clutter, texts
-from inkdigit.data.synthesis.glyphs import Glyph, bounds
+from inkdigit.data.synthesis.glyphs import Glyph, bounds, fitted, polyline
 from inkdigit.data.synthesis.hand import Hand
 from inkdigit.data.synthesis.paper import Paper
 from inkdigit.data.synthesis.pen import draw, mapped, moved
@@ -37,12 +37,14 @@ class Synthesiser:
         self.stock, self.height, self._paper = stock, height, Paper()
         kinds = {
             self.number: 50,
-            self.digit: 17,
-            self.no_number: 12,
+            self.digit: 15,
+            self.no_number: 14,
             self.phrase: 4,
             self.crossed_out: 2,
+            self.blank: 1.5,
+            self.turned: 1,
             self.printed: 6 * bool(stock.types),
-            self.scanned: 9 * (stock.scans is not None),
+            self.scanned: 8 * (stock.scans is not None),
         }
         self._kinds, self._shares = list(kinds), list(kinds.values())
 
@@ -54,11 +56,13 @@ class Synthesiser:
                 return image, label
 
     def number(self, random: Random) -> Line:
-        return self._written([texts.number(random)], Hand.writer(self.stock, random))
+        word = texts.number(random)
+        hand = Hand.hurried if len(word.label) > 2 and random.random() < 0.45 else Hand.writer
+        return self._written([word], hand(self.stock, random))
 
     def digit(self, random: Random) -> Line:
         hand, digit = Hand.writer(self.stock, random), texts.digits(random, 1)
-        hand.slope, hand.noughts = random.gauss(0, 0.1), 1.0
+        hand.slope, hand.noughts = random.gauss(0, 0.08), 1.0
         if hand.radius and random.random() < 0.12:  # a marker, or very small writing
             hand.radius = random.uniform(0.07, 0.125)
         return self._written([Word(digit, digit)], hand)
@@ -92,6 +96,27 @@ class Synthesiser:
         else:
             pieces = [writing, clutter.crossing_out(writing, random)]
         return self._pictured(hand.leaning(np.concatenate(pieces)), random), STRUCK
+
+    def turned(self, random: Random) -> Line:
+        """Digits on their side or head, by which a page reader can tell which way is up."""
+        turn = random.choice((-1.0, 1.0, 0.0))
+        text = random.choices("2356789" if turn else "37", k=random.choice((1, 1, 2, 3)))
+        writing = Hand.writer(self.stock, random, tidy=True).write(["".join(text)])
+        flip = abs(turn) - 1
+        writing = fitted(mapped(writing, flip, turn, 0.0, -turn, flip, 0.0))
+        writing[:, 4] = random.uniform(0.02, 0.05)
+        return self._pictured(writing, random), OTHER
+
+    def blank(self, random: Random) -> Line:
+        """Paper with nothing written on it: grain, pattern, ruling, dirt or a blot."""
+        frame = (0.0, -0.4, random.uniform(1.5, 4), 1.4)
+        space = polyline(np.array([[0.3, 0], [frame[2] - 0.3, 1]]))
+        ruling, darkness = clutter.ruling(space, frame, random)
+        if np.count_nonzero(ruling[:, 0] == ruling[:, 2]) and len(ruling) < 3:
+            darkness = 0.0  # one upright line alone is a 1
+        marks = [(ruling, darkness), (clutter.specks(frame, random), 1), (clutter.blot(random), 1)]
+        ink = _drawn(random.sample(marks, random.randint(0, 2)), frame, 32, 0.3, random)
+        return as_line(find_ink(self._paper.photograph(ink, random)), self.height), ""
 
     def scanned(self, random: Random) -> Line:
         """A digit with the edges and greys of its scan, a little turned and sheared."""
@@ -128,6 +153,9 @@ class Synthesiser:
         size = random.uniform(24, 38)
         if random.random() > _PHOTOGRAPHED:
             ink = _drawn(layers, frame, size, 0.0, random)
+            if random.random() < 0.15:  # the break that a page reader leaves when it erases a rule
+                row = random.randrange(len(ink))
+                ink[row : row + random.randint(1, 2)] = 0
             return as_line(cv2.convertScaleAbs(ink, alpha=255), self.height)
         if random.random() < 0.3:
             layers.append(clutter.ruling(writing, frame, random))

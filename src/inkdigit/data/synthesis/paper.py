@@ -41,7 +41,7 @@ class Paper:
         if random.random() < 0.75:
             picture = cv2.GaussianBlur(picture, (5, 5), random.triangular(0.3, 1.4, 0.6))
         if random.random() < 0.25:  # small or far away
-            scale = random.uniform(0.5, 0.8)
+            scale = random.uniform(0.42, 0.8)
             picture = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         if random.random() < 0.15:
             jpeg = cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, random.randint(25, 80)))

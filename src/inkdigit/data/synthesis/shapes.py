@@ -14,10 +14,11 @@ _STOPS = np.linspace(0, 1, 6)[:, None] ** np.arange(4)
 _CATMULL_ROM = _STOPS @ np.array([[0, 2, 0, 0], [-1, 0, 1, 0], [2, -5, 4, -1], [-1, 3, -3, 1]]) / 2
 
 
-def designed(copies: int, random: np.random.Generator) -> Iterator[tuple[str, Glyph]]:
+def designed(table: str, copies: int) -> Iterator[tuple[str, Glyph]]:
     """Each shape's character and glyph, `copies` times and never twice the same."""
     shapes = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-    for character, forms in shapes.items():
+    random = np.random.default_rng(0)
+    for character, forms in shapes[table].items():
         jitter = _JITTER if character.isdigit() else _JITTER / 2
         for form in forms * copies:
             strokes = (_stroke(part.split(), jitter, random) for part in form.split(";"))

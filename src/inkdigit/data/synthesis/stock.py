@@ -16,7 +16,14 @@ import numpy as np
 from inkdigit.data.mnist import mnist
 from inkdigit.data.samples import Samples
 from inkdigit.data.synthesis import fonts
-from inkdigit.data.synthesis.glyphs import Glyph, fitted, from_print, from_scan, from_strokes
+from inkdigit.data.synthesis.glyphs import (
+    Glyph,
+    bounds,
+    fitted,
+    from_print,
+    from_scan,
+    from_strokes,
+)
 from inkdigit.data.synthesis.shapes import designed
 from inkdigit.errors import InkdigitError
 
@@ -25,7 +32,7 @@ Case = dict[str, list[Glyph]]  # as in a printer's case: the glyphs at hand for 
 DOODLE = "~"
 IDEOGRAPH = "字"  # stands for any Chinese or Japanese character
 FONT_FOLDER = Path("/usr/share/fonts")
-_ONE_WRITER_IN = 12  # is kept out of training
+_ONE_WRITER_IN = 13  # is kept out of training
 
 # How often the digits of each source are used, and for scans how to undo their squaring.
 _TRACED_DIGITS = {"unipen-digits": 24, "pendigits": 11, "uji-digits": 0.5}
@@ -49,7 +56,7 @@ _PLACES = {
     ".": (0.91, 0.98, 1.0),
     ",": (0.85, 1.25, 1.0),
     ":": (0.33, 0.88, 1.0),
-    "-": (0.42, 0.62, 2.6),
+    "-": (0.37, 0.67, 1.7),
     "=": (0.35, 0.7, 2.0),
     "+": (0.2, 0.82, 1.1),
     "/": (-0.2, 1.2, 1.0),
@@ -61,6 +68,7 @@ class Stock:
     digits: list[Case] = field(default_factory=list)  # a case for each source of handwriting
     shares: list[float] = field(default_factory=list)  # how often each of those is used
     others: Case = field(default_factory=lambda: defaultdict(list))  # marks, letters, doodles
+    hurried: Case = field(default_factory=dict)  # digits that need others beside them
     scripts: list[Case] = field(default_factory=list)  # fonts that imitate handwriting
     types: list[Case] = field(default_factory=list)
     scans: Samples | None = None  # digits that are also shown just as they were scanned
@@ -72,11 +80,11 @@ class Stock:
 
         With `part="test"`, every handwritten digit is by a writer whom no model has trained on.
         """
-        stock = cls(scans=mnist(part))
+        stock = cls(scans=mnist(part), hurried=_case(designed("hurried", 12)))
         assert stock.scans is not None
         some = stock.scans.take(np.random.default_rng(0).permutation(len(stock.scans))[:digits])
         stock._add(_scanned(some.images, some.labels), _MNIST_SHARE)
-        stock._add(designed(12, np.random.default_rng(0)), _DESIGNED_SHARE * (part == "train"))
+        stock._add(designed("plain", 12), _DESIGNED_SHARE * (part == "train"))
         stock._add(fonts.typeset(fonts.bundled(), string.ascii_letters, from_scan).items())
         stock.types = [_font_case(fonts.typeset(fonts.bundled(), fonts.LATIN, from_print))]
         return stock
@@ -91,12 +99,12 @@ class Stock:
     @classmethod
     def for_training(cls, corpus: Path, font_folder: Path = FONT_FOLDER) -> "Stock":
         """Everything else in a corpus folder, with MNIST's training digits and Debian's fonts."""
-        stock = cls(scans=mnist("train"))
+        stock = cls(scans=mnist("train"), hurried=_case(designed("hurried", 100)))
         assert stock.scans is not None
         stock._add_traces(corpus, held_out=False)
         stock._add_fonts(font_folder)
         stock._add(_scanned(stock.scans.images, stock.scans.labels), _MNIST_SHARE)
-        stock._add(designed(100, np.random.default_rng(0)), _DESIGNED_SHARE)
+        stock._add(designed("plain", 100), _DESIGNED_SHARE)
         for name, (share, narrowing) in _SCANNED_DIGITS.items():
             with np.load(_existing(corpus / f"{name}.npz")) as scans:
                 stock._add(_scanned(scans["images"], scans["labels"], narrowing), share)
@@ -107,13 +115,11 @@ class Stock:
         return stock
 
     def _add(self, glyphs: Iterable[tuple[str, Glyph]], share: float = 0) -> None:
-        digits: Case = defaultdict(list)
-        for character, glyph in glyphs:
-            if len(glyph):
-                case = digits if character.isdigit() else self.others
-                case[character].append(fitted(glyph, *_PLACES.get(character, ())))
-        if digits and share:
-            self.digits.append(dict(digits))
+        case = _case(glyphs)
+        for character in sorted(case.keys() - set(string.digits)):
+            self.others[character] += case.pop(character)
+        if case and share:
+            self.digits.append(case)
             self.shares.append(share)
 
     def _add_traces(self, corpus: Path, held_out: bool) -> None:
@@ -136,6 +142,14 @@ class Stock:
             case[IDEOGRAPH] = printed
 
 
+def _case(glyphs: Iterable[tuple[str, Glyph]]) -> Case:
+    case = defaultdict(list)
+    for character, glyph in glyphs:
+        if len(glyph):
+            case[character].append(fitted(glyph, *_PLACES.get(character, ())))
+    return dict(case)
+
+
 def _font_case(glyphs: dict[str, Glyph]) -> Case:
     return {character: [glyph] for character, glyph in glyphs.items()}
 
@@ -154,7 +168,11 @@ def _traced(file: Path, held_out: bool) -> Iterator[tuple[str, Glyph]]:
     with gzip.open(file) as lines:
         for record in map(json.loads, lines):
             if (zlib.crc32(record["writer"].encode()) % _ONE_WRITER_IN == 0) == held_out:
-                yield record["label"], from_strokes(record["strokes"])
+                glyph = from_strokes(record["strokes"])
+                # A few records hold a whole run, such as 000, under the label of one digit.
+                flat = bounds(glyph)[3] < 0.7
+                if not (flat and len(record["strokes"]) > 1 and record["label"] in "03689"):
+                    yield record["label"], glyph
 
 
 def _existing(file: Path) -> Path:

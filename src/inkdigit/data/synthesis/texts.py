@@ -50,15 +50,15 @@ def digits(random: Random, count: int) -> str:
 
 def no_number(random: Random, words: Sequence[str]) -> Word:
     dice = random.random()
-    if dice < 0.46:
-        return Word(random.choice(_LONE_LETTERS), OTHER)
-    if dice < 0.53:
-        return Word(DOODLE, OTHER)
     if dice < 0.56:
+        return Word(random.choice(_LONE_LETTERS), OTHER)
+    if dice < 0.62:
+        return Word(DOODLE, OTHER)
+    if dice < 0.645:
         return Word(random.choice(_LONE_SIGNS), OTHER)
-    if dice < 0.6:
+    if dice < 0.675:
         return Word(random.choice(("-", "-", "-", ".", "--", "...", "+", ":")), "")
-    if dice < 0.7:
+    if dice < 0.76:
         return Word(IDEOGRAPH * random.randint(1, 3), OTHER)
     return _word(random, words)
 
@@ -132,8 +132,8 @@ _Kinds = dict[Callable[[Random], str], float]
 _SHORT: _Kinds = {_small: 8, _decimal: 1.5, _signed: 0.5}
 _NUMBERS: _Kinds = {
     _whole: 42,
-    _round: 7,
-    _thousands: 15,
+    _round: 9,
+    _thousands: 18,
     _decimal: 14,
     _signed: 8,
     _date: 5,
