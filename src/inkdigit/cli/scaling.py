@@ -21,7 +21,7 @@ Scheduler = Annotated[
 
 @contextmanager
 def open_executor(scheduler: str | None) -> Iterator["Executor"]:
-    if scheduler is None:
+    if not scheduler:
         from inkdigit.executors import Threads
 
         yield Threads()

@@ -1,5 +1,6 @@
 """Working out how a CSV of pixels is laid out: its delimiter, header, label column and shape."""
 
+import codecs
 import math
 import re
 from collections import Counter
@@ -8,16 +9,14 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
-from inkdigit.data.labels import LABEL_NAMES, MAX_HEAD_LINES
-from inkdigit.data.streams import MAX_SAMPLES
+from inkdigit.data.labels import INDEX_NAMES, LABEL_NAMES, MAX_HEAD_LINES
+from inkdigit.data.streams import MAX_PIXELS, MAX_SAMPLES
 from inkdigit.data.tables import DELIMITERS, NUMBER, as_text, plain_name, read_lines, split_cells
 from inkdigit.errors import InkdigitError
 
 FEWEST_PIXELS = 9
 ROWS_TO_AGREE = 5  # the width is that of most of the first rows, so that a bad one gets the blame
-INDEX_NAMES = frozenset(
-    {"", "id", "index", "idx", "row", "imageid", "unnamed0", "file", "filename"}
-)
+HEADER_SHARE = 0.9  # of that width: a header that does not quite fit is still no title
 # An end column holds labels if it differs from its neighbour this many times as often as the other
 # end does, and in this share of the rows. With so many such rows, the rest need not be seen.
 LABEL_ODDS, LABEL_SHARE, ENOUGH_ROWS = 3, 0.05, 500
@@ -31,6 +30,7 @@ class Layout:
     pixels: range  # the columns that hold them
     label: int | None  # the column that holds it
     shape: tuple[int, int]
+    order: list[int] | None  # which of those columns holds each pixel, if they are out of order
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,18 @@ def find_layout(
             f"{path}: rows have {head.width} cells, and {len(pixels)} pixels do not make {wanted}. "
             "Give the size with --shape HEIGHTxWIDTH, or the label with --label-column."
         )
-    return Layout(head.delimiter, head.lines, head.width, pixels, label, found)
+    return Layout(
+        head.delimiter, head.lines, head.width, pixels, label, found, _order(head, pixels)
+    )
+
+
+def _order(head: Head, pixels: range) -> list[int] | None:
+    """Sorting columns by name, as some tools do, puts `pixel10` before `pixel2`."""
+    numbers = [re.findall(r"\d{1,9}", name) for name in head.names[pixels.start : pixels.stop]]
+    if any(len(found) != 1 for found in numbers):
+        return None
+    order = sorted(range(len(numbers)), key=lambda column: int(numbers[column][0]))
+    return None if order == sorted(order) else order
 
 
 def _shape_of(pixels: int, shape: tuple[int, int] | None) -> tuple[int, int] | None:
@@ -91,12 +102,12 @@ def _read_head(path: Path) -> Head:
 def _head(path: Path, delimiter: str, above: list[str], body: Iterator[str]) -> Head:
     """Of the lines above the pictures, a header is as wide as they are; the rest is a title."""
     rows = filter(None, (split_cells(line, delimiter) for line in body))
-    widths = Counter(map(len, islice(rows, ROWS_TO_AGREE)))
+    width = Counter(map(len, islice(rows, ROWS_TO_AGREE))).most_common(1)[0][0]
     for line in reversed(above):
         names = split_cells(line.removeprefix("# "), delimiter)  # NumPy writes it as a comment
-        if len(names) in widths:
+        if len(names) >= HEADER_SHARE * width:
             return Head(path, delimiter, len(above), len(names), names)
-    return Head(path, delimiter, len(above), widths.most_common(1)[0][0], [])
+    return Head(path, delimiter, len(above), width, [])
 
 
 def _is_picture(cells: list[str]) -> bool:
@@ -156,13 +167,15 @@ def _label_end(head: Head, columns: range) -> int:
     """The end that holds labels. A corner pixel is paper, like its neighbour; a label is not."""
     delimiter = None if head.delimiter == " " else head.delimiter.encode()
     rows = first = last = 0
-    for line in islice(read_lines(head.path), head.lines, MAX_SAMPLES):
+    for line in islice(
+        read_lines(head.path), head.lines, min(MAX_SAMPLES, MAX_PIXELS // head.width)
+    ):
         left = line.split(delimiter, columns.start + 2)[columns.start : -1]
         right = line.rstrip(b' \t;|,"').rsplit(delimiter, head.width - columns.stop + 2)[1:3]
         if len(left) == len(right) == 2:
             rows += 1
-            first += left[0].strip(b' \t"\xef\xbb\xbf') != left[1].strip(b' \t"')
-            last += right[0].strip(b' \t"') != right[1].strip(b' \t"')
+            first += _value(left[0]) != _value(left[1])
+            last += _value(right[0]) != _value(right[1])
             if abs(first - last) >= max(ENOUGH_ROWS, rows / 2):
                 break
     if max(first, last) > max(LABEL_ODDS * min(first, last), LABEL_SHARE * rows):
@@ -171,3 +184,11 @@ def _label_end(head: Head, columns: range) -> int:
         f"{head.path}: the rows do not show whether the label comes first or last. "
         "Say which with --label-column first or --label-column last."
     )
+
+
+def _value(cell: bytes) -> float | bytes:
+    bare = cell.removeprefix(codecs.BOM_UTF8).strip(b' \t"')
+    try:
+        return float(bare.replace(b",", b"."))
+    except ValueError:
+        return bare

@@ -11,8 +11,8 @@ from inkdigit.data import csv_parser
 from inkdigit.data.csv_layout import Layout, find_layout
 from inkdigit.data.grids import SLACK
 from inkdigit.data.labels import cell_label, label_array
-from inkdigit.data.streams import check_size
-from inkdigit.data.tables import as_text, read_blocks
+from inkdigit.data.streams import check_limit, check_size
+from inkdigit.data.tables import MAX_LINES, as_text, read_blocks
 from inkdigit.errors import InkdigitError
 from inkdigit.executors import Threads
 
@@ -47,6 +47,7 @@ def read_csv(
         block.rows["line"] += line
         row_notes.append(block.rows)
         line += block.lines
+        check_limit(path, line - 1, MAX_LINES, "lines")
         for cell in set(block.labels) - texts.keys():
             texts[cell] = cell_label(as_text(cell, path).strip().replace('""', '"'))
         labels += map(texts.__getitem__, block.labels)
@@ -100,7 +101,8 @@ def _parse_block(layout: Layout, text: bytes) -> Block:
         csv_parser.TOO_MANY_CELLS: f", column {column + 1}: {cell!r} lies beyond the other rows' "
         f"{layout.width} columns. Remove what is extra.",
     }
-    return Block(pixels[:count], rows, labels, lines, faults.get(fault))
+    pixels = pixels[:count] if layout.order is None else pixels[:count].take(layout.order, axis=1)
+    return Block(pixels, rows, labels, lines, faults.get(fault))
 
 
 def _settle_scale(grid: np.ndarray, rows: np.ndarray, path: Path) -> None:

@@ -8,17 +8,29 @@ from pathlib import Path
 import numpy as np
 
 from inkdigit.data.idx import is_idx, read_idx
-from inkdigit.data.streams import MAX_SAMPLES, check_limit, check_size
-from inkdigit.data.tables import DELIMITERS, NUMBER, as_text, plain_name, read_lines, split_cells
+from inkdigit.data.streams import MAX_SAMPLES, check_limit
+from inkdigit.data.tables import (
+    DELIMITERS,
+    FULL_WIDTH,
+    MAX_LINES,
+    NUMBER,
+    as_text,
+    plain_name,
+    read_lines,
+    split_cells,
+)
 from inkdigit.errors import InkdigitError
 
 LABEL_NAMES = frozenset(
     {"label", "labels", "text", "class", "digit", "target", "y", "category", "value", "number"}
 )
+INDEX_NAMES = frozenset(
+    {"", "id", "index", "idx", "row", "imageid", "unnamed0", "file", "filename"}
+)
 MAX_LABEL_LENGTH = 64
 MAX_HEAD_LINES = 50  # of title and header above the data
 # How NumPy, pandas and MATLAB write a whole number that was held as a float.
-WHOLE_FLOAT = re.compile(r"-?\d+[.,]0+|-?\d\.\d+[eE]\+0\d", re.ASCII)
+WHOLE_FLOAT = re.compile(r"-?\d+[.,]0+|-?\d([.,]\d+)?[eE]\+0?\d", re.ASCII)
 
 
 def label_array(values: Sequence[object] | np.ndarray, name: object) -> np.ndarray:
@@ -43,6 +55,7 @@ def label_array(values: Sequence[object] | np.ndarray, name: object) -> np.ndarr
 
 def cell_label(cell: str) -> str:
     """The label that a cell beside pixels stands for: `7.0` is `7`, while `007` stays."""
+    cell = cell.translate(FULL_WIDTH)
     if WHOLE_FLOAT.fullmatch(cell) and (value := float(cell.replace(",", "."))).is_integer():
         return str(int(value))
     return cell
@@ -73,11 +86,11 @@ def _text_labels(path: Path, count: int) -> list[str]:
 def _read_rows(path: Path) -> list[tuple[int, list[str]]]:
     """The number and cells of each row that is not blank."""
     lines, size = [], 0
-    for line in islice(read_lines(path), 2 * MAX_SAMPLES + 1):
+    for line in islice(read_lines(path), MAX_LINES + 1):
         lines.append(line)
         size += len(line)
         check_limit(path, size, MAX_SAMPLES * MAX_LABEL_LENGTH, "bytes of labels")
-    check_size(path, len(lines) // 2 + len(lines) % 2, 0)
+    check_limit(path, len(lines), MAX_LINES, "lines")
     texts = {line: as_text(line, path) for line in set(lines)}  # few are distinct
     last = next((texts[line] for line in reversed(lines) if line.strip()), "")
     delimiter = next((mark for mark in DELIMITERS if mark in last), ",")
@@ -96,7 +109,7 @@ def _find_labels(rows: list[list[str]], count: int, path: Path) -> tuple[int, in
     headed = 0 < extra <= MAX_HEAD_LINES and all(
         not NUMBER.fullmatch(cells[0]) and cells not in rows[extra:] for cells in rows[:extra]
     )
-    start = extra if headed else 0
+    start = extra if headed and plain_name(rows[extra - 1][-1]) not in INDEX_NAMES else 0
     width = max(map(len, rows[start:]), default=1)
     if width > 2 or (width == 2 and len({cells[0] for cells in rows[start:]}) < len(rows) - start):
         raise InkdigitError(

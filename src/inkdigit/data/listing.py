@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from inkdigit.data.labels import LABEL_NAMES, MAX_HEAD_LINES
-from inkdigit.data.tables import DELIMITERS, as_text, plain_name, trimmed
+from inkdigit.data.tables import DELIMITERS, FULL_WIDTH, as_text, plain_name, trimmed
 from inkdigit.errors import InkdigitError
 from inkdigit.vision.pictures import PICTURE_SUFFIXES
 
@@ -83,7 +83,7 @@ def _entries(text: str, name: Path) -> Iterator[tuple[int, str, str]]:
                     f"Put quotes around a text that has {delimiter!r} in it."
                 )
             cells += [""] * (width - len(cells))
-            yield line, cells[file], cells[label]
+            yield line, cells[file], cells[label].translate(FULL_WIDTH)
 
 
 def _find_columns(text: str, name: Path) -> tuple[str, int, int, int, int]:
@@ -100,8 +100,10 @@ def _find_columns(text: str, name: Path) -> tuple[str, int, int, int, int]:
         if files and labels:
             label = names.index("text") if "text" in names else labels[0]
             return delimiter, line + 1, len(cells), files[0], label
-    for delimiter, line, cells in top:  # with no header that we know, the file comes first
-        if cells and is_picture(cells[0]):
+    # With no header that we know, the file comes first and its text second.
+    listed = [row for row in top if row[2] and is_picture(row[2][0])]
+    for delimiter, line, _ in listed:
+        if any(mark == delimiter and len(cells) > 1 for mark, _, cells in listed):
             return delimiter, line, 2, 0, 1
     raise InkdigitError(f"{name}: its columns are unclear. Start it with the header `file,text`.")
 

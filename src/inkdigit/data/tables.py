@@ -6,13 +6,16 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from inkdigit.data.streams import MAX_UNPACKED_BYTES, check_limit, open_stream
+from inkdigit.data.streams import MAX_SAMPLES, MAX_UNPACKED_BYTES, check_limit, open_stream
 from inkdigit.errors import InkdigitError
 
 DELIMITERS = "\t;|,"  # the comma is last, because the others' files use it as a decimal mark
 BLOCK_BYTES = 1 << 20
-MAX_ROW_BYTES = 16 << 20
+MAX_ROW_BYTES = 4 << 20
+MAX_LINES = 2 * MAX_SAMPLES  # every other one may be blank
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
+# Digits and signs as a Chinese or Japanese keyboard types them, to their plain forms.
+FULL_WIDTH = {ord(plain) + 0xFEE0: plain for plain in "0123456789+-.,:/"}
 
 
 def read_blocks(path: Path) -> Iterator[bytes]:
