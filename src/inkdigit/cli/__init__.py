@@ -9,6 +9,7 @@ import sys
 import typer
 
 from inkdigit import __version__
+from inkdigit.cli import evaluate, train
 from inkdigit.errors import InkdigitError
 
 commands = typer.Typer(
@@ -17,6 +18,8 @@ commands = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+commands.command()(train.train)
+commands.command()(evaluate.evaluate)
 
 
 @commands.callback(invoke_without_command=True)

@@ -11,16 +11,16 @@ from inkdigit.nn.layers import Layer
 from inkdigit.nn.predictor import Predictor
 from inkdigit.nn.runtime.memory import aligned
 
-Start = Literal["scaled", "uniform"]
+Start = Literal["scaled", "uniform", "zeros"]
 
 
 class Network(Architecture):
     """Layers with weights.
 
     `input_shape` is (features,) or (height, width, channels); a width of None admits any.
-    `start` is "scaled", uniform within 1 / sqrt(a unit's inputs), or the textbook's "uniform",
-    within 1 and with biases too. `weights[i]` holds layer i's arrays, which are views of the flat
-    `parameters`: change them in place.
+    `start` is "scaled", uniform within 1 / sqrt(a unit's inputs); the textbook's "uniform", within
+    1 and with biases too; or "zeros", to be filled in. `weights[i]` holds layer i's arrays, which
+    are views of the flat `parameters`: change them in place.
 
     >>> from inkdigit import nn
     >>> network = nn.Network([nn.Dense(3), nn.Sigmoid(), nn.Dense(2)], input_shape=(4,))
@@ -41,7 +41,7 @@ class Network(Architecture):
         self.parameters = aligned((self.size,))
         self.weights = self.views(self.parameters)
         random = np.random.default_rng(seed)
-        for layer, name, weight, _ in self.slots:
+        for layer, name, weight, _ in self.slots if start != "zeros" else ():
             array = self.weights[layer][name]
             if start == "uniform" and name in ("weights", "bias"):
                 array[...] = random.uniform(-1, 1, array.shape)
@@ -67,6 +67,6 @@ class Network(Architecture):
 
 
 def _restore(layers: Sequence[Layer], input_shape: InputShape, parameters: np.ndarray) -> Network:
-    network = Network(layers, input_shape)
+    network = Network(layers, input_shape, start="zeros")
     network.parameters[...] = parameters
     return network
