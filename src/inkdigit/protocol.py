@@ -71,6 +71,7 @@ class Dataset(Message):
     name: str
     samples: int
     classes: int
+    shape: tuple[int, int] | None = Field(description="Height and width, if it is a grid.")
     counts: dict[str, int] = Field(description="Samples for each of the commonest labels.")
 
 

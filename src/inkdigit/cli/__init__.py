@@ -9,7 +9,7 @@ import sys
 import typer
 
 from inkdigit import __version__
-from inkdigit.cli import evaluate, train
+from inkdigit.cli import evaluate, jobs, models, serve, train
 from inkdigit.errors import InkdigitError
 
 commands = typer.Typer(
@@ -20,6 +20,9 @@ commands = typer.Typer(
 )
 commands.command()(train.train)
 commands.command()(evaluate.evaluate)
+commands.command()(serve.serve)
+commands.add_typer(models.models)
+commands.add_typer(jobs.jobs)
 
 
 @commands.callback(invoke_without_command=True)

@@ -42,6 +42,11 @@ class Api:
         self._connection = Connection(url, token)
         self.url = self._connection.url
 
+    @property
+    def token(self) -> str:
+        """The token in use, or "" if none was found."""
+        return self._connection.token
+
     def __enter__(self) -> Self:
         return self
 
@@ -104,6 +109,7 @@ class Api:
         name: str | None = None,
         *,
         label_column: str | int | None = None,
+        shape: str | None = None,
         transposed: bool = False,
     ) -> Dataset:
         """Upload samples, or a CSV file or zip of pictures. Bytes need the file's `name`."""
@@ -115,7 +121,12 @@ class Api:
             data = load_samples(data) if data.is_dir() else data
         if isinstance(data, Samples):
             name, data = (name or Path(data.name).name) + packed.SUFFIX, packed.pack(data)
-        query = {"name": name, "label_column": label_column, "transposed": transposed}
+        query = {
+            "name": name,
+            "label_column": label_column,
+            "shape": shape,
+            "transposed": transposed,
+        }
         content = _within(protocol.MAX_DATASET_BYTES, data, name or "data")
         return self._ask(
             Dataset, "POST", "/datasets", query=query, content=content, timeout=PATIENT
@@ -170,6 +181,10 @@ class Api:
     def resume(self, job: int) -> Job:
         """Queue a cancelled or failed job again, to go on from its checkpoint."""
         return self._ask(Job, "POST", _path("jobs", job, "resume"))
+
+    def delete_job(self, job: int) -> None:
+        """Forget a job that has ended, with its checkpoint. Its model stays."""
+        self._connection.call("DELETE", _path("jobs", job))
 
     def evaluation(self, job: int) -> Evaluation:
         return self._ask(Evaluation, "GET", _path("jobs", job, "evaluation"))

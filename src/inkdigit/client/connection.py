@@ -51,7 +51,7 @@ class Connection:
         self, method: str, path: str, query: dict[str, Any] | None = None, **options: Any
     ) -> Iterator[httpx.Response]:
         given = {name: value for name, value in (query or {}).items() if value is not None}
-        headers = {"Authorization": f"Bearer {self._find_token()}".strip().encode()}
+        headers = {b"Authorization": f"Bearer {self.token}".strip().encode()}
         try:
             with self._http.stream(method, path, params=given, headers=headers, **options) as reply:
                 if not reply.is_success:
@@ -66,7 +66,8 @@ class Connection:
     def close(self) -> None:
         self._http.close()
 
-    def _find_token(self) -> str:
+    @property
+    def token(self) -> str:
         if self._token:
             return "".join(self._token.split())
         file = home_folder() / TOKEN_FILE

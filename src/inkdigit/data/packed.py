@@ -19,9 +19,7 @@ MAX_UNPACKED_BYTES = 10**9
 
 def pack(samples: Samples) -> bytes:
     """The same samples always give the same bytes."""
-    if samples.labels is None:
-        raise InkdigitError(f"{samples.name}: there are no labels. Training needs them.")
-    arrays = {"labels": samples.labels.astype(str)}
+    arrays = {"labels": samples.labelled().astype(str)}
     if isinstance(samples.images, np.ndarray):
         arrays["grid"] = samples.images
     else:
