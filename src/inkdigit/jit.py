@@ -2,6 +2,8 @@
 
 import hashlib
 import logging
+import os
+import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
@@ -75,11 +77,15 @@ def in_parallel(tasks: Sequence[Callable[[], T]]) -> list[T]:
 
     Unlike Numba's own thread pools, plain threads are safe beside other threads and `fork`.
     """
-    if len(tasks) <= 1:
-        return [task() for task in tasks]
-    pool = ThreadPoolExecutor(len(tasks) - 1)
-    try:
-        others = [pool.submit(task) for task in tasks[1:]]
-        return [tasks[0](), *(other.result() for other in others)]
-    finally:
-        pool.shutdown(wait=False)
+    others = [_pool().submit(task) for task in tasks[1:]]
+    return [task() for task in tasks[:1]] + [other.result() for other in others]
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    """Starts a thread whenever none is idle: tasks may wait for each other, so none may queue."""
+    return ThreadPoolExecutor(sys.maxsize, "inkdigit")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)

@@ -16,6 +16,7 @@ NETWORKS = {
     "dense": ((37,), [nn.Dense(19), nn.Sigmoid(), nn.Dense(70), nn.Tanh()]),
     "long sums": ((600,), [nn.Dense(33), nn.BatchNorm(), nn.ReLU()]),
     "direct": ((9, 11, 3), [nn.Conv(5, (2, 3), (2, 1), (1, 2)), nn.Tanh(), nn.Conv(17, 3, 2)]),
+    "paired": ((6, 17, 2), [nn.Conv(3, 1), nn.Conv(3, (2, 4)), nn.Conv(2, (1, 8), (1, 2))]),
     "winograd 3": ((12, 5, 2), [nn.Conv(16, 1), nn.Conv(19, 3, padding=1), nn.ReLU()]),
     "winograd 5": ((12, 9, 1), [nn.Conv(11, 1), nn.Conv(32, (5, 4), stride=(1, 2))]),
     "one row": ((1, 12, 4), [nn.Conv(40, 1), nn.Conv(9, (1, 5), padding=(0, 2)), nn.BatchNorm()]),

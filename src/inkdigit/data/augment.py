@@ -24,20 +24,19 @@ class Augmentation:
         self, images: np.ndarray, random: np.random.Generator, threads: int | None = None
     ) -> np.ndarray:
         """A distorted copy of images (count, height, width)."""
-        meshes, warped = self._meshes(*images.shape, random), np.empty(images.shape, np.uint8)
+        meshes, warped = self._meshes(images.shape, random), np.empty(images.shape, np.uint8)
         parts = (np.array_split(each, threads or cores()) for each in (images, meshes, warped))
         in_parallel([partial(_warp, *part) for part in zip(*parts, strict=True)])
         return warped
 
-    def _meshes(
-        self, count: int, height: int, width: int, random: np.random.Generator
-    ) -> np.ndarray:
+    def _meshes(self, shape: tuple[int, ...], random: np.random.Generator) -> np.ndarray:
         """Where in its picture each knot looks: (count, y or x, knot row, knot column)."""
+        count, height, width = shape
 
         def within(most: float, *shape: int) -> np.ndarray:
             return (2 * random.random((count, *shape), np.float32) - 1) * np.float32(most)
 
-        size = np.float32([height - 1, width - 1])[:, None]
+        size = np.array([[height - 1], [width - 1]], np.float32)
         knots = np.indices((_KNOTS, _KNOTS), np.float32).reshape(2, -1) / (_KNOTS - 1) - 0.5
         angle, shear = within(np.radians(self.rotate)), within(self.shear)
         cos, sin = np.cos(angle), np.sin(angle)
@@ -90,7 +89,7 @@ def _mix(weights: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
 
 
 @compiled(inline="always")
-def _sample(framed: np.ndarray, y: float, x: float) -> float:
+def _sample(framed: np.ndarray, y: np.float32, x: np.float32) -> np.float32:
     """The ink between four pixels, rounded."""
     one, zero = np.float32(1), np.float32(0)
     y = min(max(y + one, zero), np.float32(framed.shape[0] - 2))

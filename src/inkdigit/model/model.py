@@ -65,9 +65,10 @@ class Model:
     def scores(self, images: Images, threads: int | None = None) -> Any:
         """Logits: (images, classes), or for a line reader a list of (frames, classes)."""
         if not self.form.is_line:
-            grid = np.asarray(images if len(images) else np.empty((0, *self.form.input_shape[:2])))
-            return self._scores(grid, threads).reshape(len(images), len(self.alphabet))
-        by_width, found = defaultdict(list), {}
+            scores = self._scores(np.asarray(images), threads) if len(images) else np.empty(0)
+            return scores.reshape(len(images), len(self.alphabet))
+        by_width = defaultdict(list)
+        found: dict[int, np.ndarray] = {}
         for index, image in enumerate(images):
             by_width[image.shape[1]].append(index)
         for indices in by_width.values():
@@ -89,7 +90,7 @@ class Model:
         return decode_classes(scores, *meaning)
 
     def activations(self, image: np.ndarray) -> list[tuple[str, np.ndarray]]:
-        """Each layer's kind, with its values for one image: (height, width, channels) or (units,)."""
+        """Each layer's kind and its values for an image: (height, width, channels) or (units,)."""
         values = self._predictor.activations(self.form.inputs(image))
         return [(layer.kind, own) for layer, own in zip(self.network.layers, values, strict=True)]
 

@@ -90,7 +90,7 @@ def _best_path_gives(scores: np.ndarray, text: np.ndarray) -> bool:
 def _frame_errors(
     chances: np.ndarray, text: np.ndarray, before: np.ndarray, after: np.ndarray, share: float
 ) -> None:
-    """Turn a frame's chances into errors: each symbol's share of the right paths, less its chance."""
+    """Turn a frame's chances into errors: a symbol's share of the right paths less its chance."""
     states, total = 2 * len(text) + 1, 0.0
     for s in range(states):
         before[s] *= after[s] * chances[_symbol(text, s)]

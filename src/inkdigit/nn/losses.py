@@ -57,7 +57,9 @@ class CrossEntropy(Loss):
 
     def record(self, tape: Tape, outputs: Signal, answers: Answers) -> None:
         y = outputs.reshape(len(outputs.values), -1)
-        tape.call(_cross_entropy, y.values, y.errors, *answers, np.float32([self.smoothing]))
+        tape.call(
+            _cross_entropy, y.values, y.errors, *answers, np.array([self.smoothing], np.float32)
+        )
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal, get_args
 import numpy as np
 
 from inkdigit.errors import InkdigitError
+from inkdigit.nn.runtime.memory import LINE, aligned
 from inkdigit.nn.runtime.program import kernel
 from inkdigit.nn.runtime.tape import STEP
 
@@ -26,6 +27,10 @@ class Optimiser(ABC):
     @abstractmethod
     def columns(self, rates: np.ndarray, steps: np.ndarray, batches: np.ndarray) -> list[Any]:
         """The table's columns, from each step's rate, number (from 1) and count of samples."""
+
+    def new_memory(self, weights: int) -> np.ndarray:
+        """Zeros, (memories, at least `weights`), with each row starting on a cache line."""
+        return aligned((self.memories, weights + -weights % LINE))
 
     def table(self, rates: np.ndarray, steps: np.ndarray, batches: np.ndarray) -> np.ndarray:
         columns = self.columns(rates, steps, batches)

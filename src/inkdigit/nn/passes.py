@@ -95,4 +95,4 @@ def are_sparse(network: Architecture, inputs: np.ndarray) -> bool:
     if not isinstance(network.layers[0], Dense):
         return False
     some = inputs[:64]
-    return np.count_nonzero(some) < _SPARSE_BELOW * some.size
+    return int(np.count_nonzero(some)) < _SPARSE_BELOW * some.size

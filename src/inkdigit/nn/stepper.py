@@ -3,15 +3,14 @@
 import numpy as np
 
 from inkdigit.errors import InkdigitError
+from inkdigit.nn.crew import Desk, Learner, record_update
 from inkdigit.nn.losses import LOSS, Answers, Loss
 from inkdigit.nn.network import Network
 from inkdigit.nn.optimisers import Optimiser
 from inkdigit.nn.passes import Passes, as_inputs, unit_of
-from inkdigit.nn.runtime.memory import Scratch, aligned
 from inkdigit.nn.runtime.program import Program
 from inkdigit.nn.runtime.tape import DRAW, Seat, Tape
 from inkdigit.nn.runtime.team import Team
-from inkdigit.nn.trainer import Trainer, record_update
 
 
 class Stepper:
@@ -41,17 +40,20 @@ class Stepper:
         self.values: list[np.ndarray] = []
         self.errors: list[np.ndarray] = []
         self.input_errors = np.empty(0)
-        self._flat_errors = aligned((network.size,))
-        self.weight_errors = network.views(self._flat_errors)
-        self._trainer = Trainer(network, loss, optimiser)
-        self._scratch = Scratch()
+        self.steps = 0
+        self._desk = Desk(network)
+        self.weight_errors = network.views(self._desk.weight_errors)
+        self._learner = Learner(network, loss, optimiser, optimiser.new_memory(network.size))
 
     def forward(self, inputs: np.ndarray) -> np.ndarray:
         """Take a batch (samples, *input_shape) through the layers, and return the last's values."""
         inputs, network = as_inputs(inputs), self.network
         self._seat = Seat(Team(1), 0, len(inputs))
-        self._seat.clock[DRAW] = self._trainer.steps
-        tape, weights = Tape(self._scratch, self._seat), (network.parameters, self._flat_errors)
+        self._seat.clock[DRAW] = self.steps
+        tape, weights = (
+            Tape(self._desk.scratch, self._seat),
+            (network.parameters, self._desk.weight_errors),
+        )
         self._passes = Passes(network, tape, inputs.shape, *weights, plain=True)
         self._passes.signals[0].values[...] = inputs / unit_of(inputs)
         self._passes.forward.run()
@@ -63,10 +65,10 @@ class Stepper:
         """Find every error for the batch that went forward, and return its loss."""
         if not self.values or len(targets) != self._seat.batch:
             raise InkdigitError("call forward first, then backward with a target for each sample.")
-        loss, seat, signals = self._trainer.loss, self._seat, self._passes.signals
+        loss, seat, signals = self._learner.loss, self._seat, self._passes.signals
         targets = loss.encode(np.asarray(targets), self.values[-1].shape[1:])
         shares, tally = np.full(seat.batch, 1 / seat.batch, np.float32), np.zeros(2)
-        tape = Tape(self._scratch, seat)
+        tape = Tape(self._desk.scratch, seat)
         loss.record(tape, signals[-1], Answers(targets, shares, seat.clock, 0, tally))
         tape.program.run()
         self._passes.backward.run()
@@ -77,8 +79,8 @@ class Stepper:
         """Move the weights by their errors, as the optimiser says."""
         if not self.errors:
             raise InkdigitError("call forward and backward before update.")
-        trainer, program = self._trainer, Program()
-        trainer.steps += 1
-        table = trainer.optimiser.table(*np.array([[rate], [trainer.steps], [self._seat.batch]]))
-        record_update(program, self._seat, trainer, [self._flat_errors], table)
+        self.steps += 1
+        program, step = Program(), np.array([[rate], [self.steps], [self._seat.batch]])
+        table = self._learner.optimiser.table(*step)
+        record_update(program, self._seat, self._learner, [self._desk], table)
         program.run()

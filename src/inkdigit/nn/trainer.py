@@ -1,10 +1,6 @@
-"""Training on all cores.
+"""Training a network on arrays of samples, on all cores."""
 
-At each step every thread takes its part of the batch forward and back, into weight errors of its
-own. The threads meet; each sums all their errors for its part of the weights and updates those;
-and they meet again. The order of every sum is fixed, so a run can be repeated exactly.
-"""
-
+from collections import deque
 from math import prod
 from typing import Any, NamedTuple
 
@@ -12,14 +8,12 @@ import numpy as np
 
 from inkdigit.errors import InkdigitError
 from inkdigit.jit import cores
-from inkdigit.nn.losses import LOSS, RIGHT, Answers, Loss
+from inkdigit.nn.crew import Crew, Desk, Learner, Steps
+from inkdigit.nn.losses import LOSS, RIGHT, Loss
 from inkdigit.nn.network import Network
 from inkdigit.nn.optimisers import Optimiser
-from inkdigit.nn.passes import Passes, are_sparse, as_inputs, unit_of
-from inkdigit.nn.runtime.memory import LINE, Scratch, Shape, aligned
-from inkdigit.nn.runtime.program import Program, kernel
-from inkdigit.nn.runtime.tape import DRAW, POSITION, STEP, Seat, Tape
-from inkdigit.nn.runtime.team import Team
+from inkdigit.nn.passes import are_sparse, as_inputs
+from inkdigit.nn.runtime.memory import Shape
 
 _WORK_FOR_A_THREAD = 400_000  # Multiplications in a step that repay two meetings,
 _USES_OF_A_WEIGHT = 16  # and uses of each weight that repay sending its error to another core.
@@ -31,16 +25,6 @@ class Tally(NamedTuple):
 
     loss: float
     accuracy: float
-
-
-class Steps(NamedTuple):
-    """Steps of equal size, with a row of `order`, `targets` and `shares` for each sample."""
-
-    inputs: np.ndarray
-    order: np.ndarray
-    targets: np.ndarray
-    shares: np.ndarray
-    table: np.ndarray  # The optimiser's, with a row for each step.
 
 
 class Trainer:
@@ -66,17 +50,19 @@ class Trainer:
     ) -> None:
         self.network, self.loss, self.optimiser = network, loss, optimiser
         self.threads = threads or cores()
-        self.memory = aligned((optimiser.memories, network.size + -network.size % LINE))
+        self.memory = optimiser.new_memory(network.size)
         self.steps = 0
         self._first_draw = int(np.random.default_rng(seed).integers(2**32))
         self._forget_recordings()
 
     def _forget_recordings(self) -> None:
-        self._desks: list[tuple[Scratch, np.ndarray]] = []  # Each thread's, with its weight errors.
-        self._recorded: dict[tuple[Shape, bool], list[tuple[Seat, Passes]]] = {}
+        self._desks: list[Desk] = []
+        self._crews: dict[tuple[Shape, bool], Crew] = {}
+        self._recent: deque[Crew] = deque()
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_desks": [], "_recorded": {}}  # Recordings hold addresses.
+        # Recordings hold addresses, which mean nothing to a copy.
+        return self.__dict__ | {"_desks": [], "_crews": {}, "_recent": deque()}
 
     def fit(
         self,
@@ -99,90 +85,54 @@ class Trainer:
         weights = np.ones(len(order)) if sample_weights is None else sample_weights[order]
         totals = np.add.reduceat(weights, np.arange(0, len(order), batch), dtype=float)
         totals[totals == 0] = 1
-        shares = np.float32(weights / np.repeat(totals, min(batch, len(order)))[: len(order)])
+        shares = weights / np.repeat(totals, min(batch, len(order)))[: len(order)]
         numbers = self.steps + 1 + np.arange(len(totals))
         table = self.optimiser.table(np.asarray(rates), numbers, totals)
 
-        whole, left = divmod(len(order), batch)
+        # The whole batches, then the short one.
+        whole, rows = len(order) // batch, (order, targets, shares.astype(np.float32))
         loss = right = 0.0
-        for samples, steps in (
-            (slice(whole * batch), slice(whole)),
-            (slice(whole * batch, None), slice(whole, None)),
-        ):
-            if len(order[samples]):
-                part = Steps(
-                    inputs, order[samples], targets[samples], shares[samples], table[steps]
-                )
+        for steps in slice(0, whole), slice(whole, len(table)):
+            if steps.stop > steps.start:
+                own = (each[steps.start * batch : steps.stop * batch] for each in rows)
+                part = Steps._make([inputs, *own, table[steps]])
                 tally = self._run(part)
                 loss += tally[LOSS] * len(part.order) / len(part.table)
                 right += tally[RIGHT]
         return Tally(float(loss / len(order)), float(right / len(order)))
 
     def _run(self, steps: Steps) -> np.ndarray:
-        count = len(steps.table)
-        shape = (len(steps.order) // count, *steps.inputs.shape[1:])
-        key = shape, are_sparse(self.network, steps.inputs)
-        if key not in self._recorded:
-            self._recorded[key] = self._record_passes(*key)
-        crew = self._recorded[key]
-        tallies = np.zeros((len(crew), LINE))  # Rows this long share no cache line.
-        programs = [self._record_step(*crew[i], steps, tallies[i]) for i in range(len(crew))]
+        shape = (len(steps.order) // len(steps.table), *steps.inputs.shape[1:])
+        crew = self._crew(shape, are_sparse(self.network, steps.inputs))
         try:
-            crew[0][0].team.run(programs, count)
+            tally = crew.run(steps, self._first_draw + self.steps)
         except BaseException:
             self._forget_recordings()
             raise
-        self.steps += count
-        return tallies.sum(axis=0)
+        self.steps += len(steps.table)
+        return tally
 
-    def _record_passes(self, shape: Shape, sparse: bool) -> list[tuple[Seat, Passes]]:
+    def _crew(self, shape: Shape, sparse: bool) -> Crew:
+        key = shape, sparse
+        if key not in self._crews:
+            threads = self._threads_for(shape)
+            self._desks += [Desk(self.network) for _ in range(len(self._desks), threads)]
+            learner = Learner(self.network, self.loss, self.optimiser, self.memory)
+            self._crews[key] = Crew(learner, self._desks[:threads], shape, sparse)
+        crew = self._crews[key]
+        if crew not in self._recent:
+            self._recent.append(crew)
+            if len(self._recent) > 2:  # One for the whole batches, one for the short.
+                self._recent.popleft().release()
+        return crew
+
+    def _threads_for(self, shape: Shape) -> int:
         network, batch = self.network, shape[0]
         if batch * sum(map(prod, network.shapes(shape[1:]))) > _MOST_BATCH_VALUES:
             raise InkdigitError(f"a batch of {batch:,} needs too much memory. Use a smaller one.")
         work = batch * network.multiplications(shape[1:])
         worthwhile = work // max(_WORK_FOR_A_THREAD, _USES_OF_A_WEIGHT * network.size)
-        team = Team(max(min(self.threads, batch, worthwhile), 1))
-        while len(self._desks) < team.size:
-            self._desks.append((Scratch(), aligned((network.size,))))
-        crew = []
-        for index, (scratch, errors) in enumerate(self._desks[: team.size]):
-            seat = Seat(team, index, batch)
-            tape, own_shape = Tape(scratch, seat), (seat.count, *shape[1:])
-            passes = Passes(network, tape, own_shape, network.parameters, errors, sparse=sparse)
-            crew.append((seat, passes))
-        return crew
-
-    def _record_step(self, seat: Seat, passes: Passes, steps: Steps, tally: np.ndarray) -> Program:
-        seat.clock[[STEP, POSITION, DRAW]] = 0, 0, self._first_draw + self.steps
-        tape = Tape(self._desks[seat.index][0], seat)
-        source = steps.inputs.reshape(len(steps.inputs), -1)
-        target = passes.signals[0].values.reshape(seat.count, -1)
-        tape.call(_take, source, unit_of(source), steps.order, seat.clock, seat.first, target)
-        tape.program.extend(passes.forward)
-        answers = Answers(steps.targets, steps.shares, seat.clock, seat.first, tally)
-        self.loss.record(tape, passes.signals[-1], answers)
-        tape.program.extend(passes.backward)
-        seat.team.record_barrier(tape.program)
-        errors = [errors for _, errors in self._desks[: seat.team.size]]
-        record_update(tape.program, seat, self, errors, steps.table)
-        tape.call(_tick, seat.clock, seat.batch)
-        seat.team.record_barrier(tape.program)
-        return tape.program
-
-
-def record_update(
-    program: Program, seat: Seat, trainer: Trainer, errors: list[np.ndarray], table: np.ndarray
-) -> None:
-    """Record the update of this thread's part of each array, from every thread's `errors`."""
-    network, own, update = trainer.network, errors[seat.index], type(trainer.optimiser).update
-    for _, _, weight, place in network.slots:
-        part = seat.part_of(prod(weight.shape), LINE)
-        part = slice(place.start + part.start, place.start + part.stop)
-        if weight.trained and part.stop > part.start:
-            for other in errors[: seat.index] + errors[seat.index + 1 :]:
-                program.call(_add, other[part], own[part])
-            arrays = network.parameters[part], own[part], *trainer.memory[:, part]
-            program.call(update, *arrays, table, seat.clock, weight.start == "random")
+        return max(min(self.threads, batch, worthwhile), 1)
 
 
 def _checked_order(
@@ -196,27 +146,3 @@ def _checked_order(
     if order.min() < 0 or order.max() >= len(inputs):
         raise InkdigitError(f"the order must list samples from 0 to {len(inputs) - 1}.")
     return order
-
-
-@kernel
-def _take(
-    inputs: np.ndarray, unit: int, order: np.ndarray, clock: np.ndarray, first: int, out: np.ndarray
-) -> None:
-    scale = np.float32(1 / unit)
-    for i in range(len(out)):
-        sample = inputs[order[clock[POSITION] + first + i]]
-        for j in range(sample.size):
-            out[i, j] = sample[j] * scale
-
-
-@kernel
-def _add(terms: np.ndarray, totals: np.ndarray) -> None:
-    for i in range(totals.size):
-        totals[i] += terms[i]
-
-
-@kernel
-def _tick(clock: np.ndarray, batch: int) -> None:
-    clock[STEP] += 1
-    clock[POSITION] += batch
-    clock[DRAW] += 1

@@ -43,7 +43,7 @@ class State:
 
 
 class Checkpoint:
-    """A file that only the same run may resume. `identity` is the arrays and JSON that define it."""
+    """A file that may be resumed only by a run with equal arrays and JSON as `identity`."""
 
     def __init__(self, path: str | Path, *identity: Any) -> None:
         self.path, self._identity, self._saved = Path(path), identity, monotonic()

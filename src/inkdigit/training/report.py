@@ -34,7 +34,7 @@ def html_report(name: str, model: Model, result: Evaluation) -> str:
     wrong = len(result.mistakes)
     return Template(Path(__file__).with_suffix(".html").read_text("utf-8")).substitute(
         name=escape(name),
-        summary=f"<b>{result.accuracy:.2%}</b> right: {wrong:,} wrong of {result.samples:,} samples.",
+        summary=f"<b>{result.accuracy:.2%}</b> right: {wrong:,} wrong of {result.samples:,}.",
         curves="".join(charts) or "<p>This model's file holds no history of its training.</p>",
         classes="".join(_class_rows(result)),
         confusion="".join(_confusion_rows(result)),
@@ -64,9 +64,8 @@ def _chart(title: str, style: str, **curves: Curve) -> str:
     for value in low + spread * np.linspace(0, 1, 5):
         x, y = place(1, value)
         parts.append(f'<line x1="{x}" x2="{x + _WIDTH}" y1="{y}" y2="{y}"/>')
-        parts.append(
-            f'<text x="{x - 6}" y="{y + 4}" text-anchor="end">{style.format(value)}</text>'
-        )
+        label = style.format(value)
+        parts.append(f'<text x="{x - 6}" y="{y + 4}" text-anchor="end">{label}</text>')
     for epoch in np.unique(np.linspace(1, last, 6).round()):
         x, y = place(epoch, low)
         parts.append(f'<text x="{x}" y="{y + 16}" text-anchor="middle">{epoch:.0f}</text>')
@@ -78,7 +77,8 @@ def _chart(title: str, style: str, **curves: Curve) -> str:
     legend = ", ".join(f'<b class="{name}">{name}</b>' for name in curves)
     return (
         f"<figure><figcaption>{title} by epoch: {legend}</figcaption>"
-        f'<svg viewBox="0 0 430 205" role="img" aria-label="{title}">{"".join(parts)}</svg></figure>'
+        f'<svg viewBox="0 0 430 205" role="img" aria-label="{title}">{"".join(parts)}</svg>'
+        "</figure>"
     )
 
 

@@ -49,7 +49,7 @@ def train(
     samples = given_or_mnist(data, labels, "train")
     tested = test is not None or test_labels is not None or data is None
     test_samples = given_or_mnist(test, test_labels, "test") if tested else None
-    hooks = {"on_progress": on_progress, "should_stop": should_stop}
+    hooks: dict[str, Any] = {"on_progress": on_progress, "should_stop": should_stop}
     if start is not None:
         from inkdigit.training.finetune import finetune
 
@@ -59,7 +59,10 @@ def train(
     model = _untrained(samples, chosen, seed)
     images = np.asarray(samples.prepared(model.form))
     targets = class_numbers(samples.labelled(), model.alphabet)
-    model.scores(images[:1])  # Starts the compiler, which is not part of the loop's time.
+    # A step on a spare copy has the kernels compiled or loaded before the loop's clock starts.
+    spare, first = chosen.trainer(model.network.copy(), threads, seed), slice(chosen.batch)
+    spare.fit(model.form.inputs(images[first]), targets[first], chosen.batch)
+    del spare
     metrics = Loop(
         chosen.trainer(model.network, threads, seed),
         chosen,
@@ -98,7 +101,7 @@ def _form_for(samples: Samples, recipe: Recipe, classes: int) -> InputForm:
     if isinstance(samples.images, list):
         return usual
     try:
-        own = InputForm(*samples.images.shape[1:], recipe.threshold)
+        own = replace(usual, height=samples.images.shape[1], width=samples.images.shape[2])
         recipe.architecture(own, classes)
     except InkdigitError:
         return usual

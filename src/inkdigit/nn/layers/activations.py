@@ -10,7 +10,7 @@ from inkdigit.nn.runtime.functions import helper, sigmoid
 from inkdigit.nn.runtime.program import kernel
 from inkdigit.nn.runtime.tape import DRAW, Tape
 
-ZERO, ONE, TWO = np.float32([0, 1, 2])
+ZERO, ONE, TWO = map(np.float32, range(3))
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ def _drop(values: np.ndarray, first: int, below: int, layer: int, clock: np.ndar
 
 
 @helper
-def _scramble(number: int) -> int:
+def _scramble(number: int) -> np.uint32:
     """A 32-bit hash: multiply and shift, with MurmurHash3's constants."""
     bits = np.uint32(number)
     bits = np.uint32(np.uint32(bits ^ (bits >> np.uint32(16))) * np.uint32(0x85EBCA6B))

@@ -50,7 +50,7 @@ class Conv(Layer):
     def record(
         self, tape: Tape, x: Signal, y: Signal, weights: Weights, pool: MaxPool | None = None
     ) -> Backward:
-        """With `pool`, `y` is the pooled output; the larger one in between never leaves the cache."""
+        """With `pool`, `y` is the pooled output, and the one before it never leaves the cache."""
         filters, bias = weights["weights"], weights["bias"]
         if x.values.shape[1] == len(filters.values) == 1 < x.values.shape[2] and pool is None:
             return self._record_upright(tape, x, y, weights)
@@ -71,7 +71,8 @@ class Conv(Layer):
         tape.in_chunks(chunk, forward_chunk, x.values, y.values, winners)
 
         def backward() -> None:
-            way_back = convolving.backward_method(method, prod(pair(pool.size)) if pool else 1)
+            area = prod(pair(pool.size)) if pool else 1
+            way_back = convolving.backward_method(method, filters, pair(self.stride), area)
 
             def backward_chunk(samples: slice) -> None:
                 errors = unpooled(y.errors[samples])
@@ -95,7 +96,7 @@ class Conv(Layer):
         return upright.record(tape, x, y, {**weights, "weights": filters})
 
     def _record_back(
-        self, tape: Tape, method: convolving.Method, x: Signal, errors: np.ndarray
+        self, tape: Tape, method: convolving.Direct, x: Signal, errors: np.ndarray
     ) -> None:
         padded, x_errors = self._padded(tape, x.values), x.errors
         if x.has_errors:

@@ -1,4 +1,4 @@
-"""Three ways to compute the same convolution, and the choice between them.
+"""Four ways to compute the same convolution, and the choice between them.
 
 In the formulas n counts samples; y and x are an output's row and column, and o its channel; h is
 a row of the filter, and k runs along that row through its columns and input channels.
@@ -11,10 +11,12 @@ import numpy as np
 from inkdigit.nn.layers.base import Signal
 from inkdigit.nn.runtime.memory import Shape, aligned_copy, steps_of, view
 from inkdigit.nn.runtime.tape import Tape
+from inkdigit.nn.runtime.tile import LANES
 
 _POINTS = (0, 1, -1, 2, -2, 0.5, -0.5)  # With infinity, eight: more would lose float32 accuracy.
 _WINOGRAD_RUN = 32  # With a shorter k, its transforms cost more than they save,
 _SPARSE_RUN = 32  # and finding the errors that are not zero costs more than using them.
+_PAIRED_COLUMNS = 4  # A narrower filter wastes more on its extra column than pairing saves.
 
 
 class Direct:
@@ -161,29 +163,63 @@ class Winograd(Direct):
         )
 
 
-Method = Direct
+class Paired(Direct):
+    """For filters so few that they fill only one vector, which leaves a core waiting on loads.
+
+    Two outputs side by side are one output of twice the channels, from a filter a little wider.
+    """
+
+    def __init__(self, tape: Tape, filters: Signal, bias: np.ndarray, stride: Shape) -> None:
+        rows, columns, inputs, outputs = filters.values.shape
+        shape = rows, columns + stride[1], inputs, 2 * outputs
+        wide = Signal(tape.kept("paired filters", shape), tape.kept("paired errors", shape))
+        super().__init__(tape, wide, _repeated(tape, bias, 2), (stride[0], 2 * stride[1]))
+        self.single = filters
+        self.left, self.right = wide[:, :columns, :, :outputs], wide[:, stride[1] :, :, outputs:]
+
+        def pair_up() -> None:
+            tape.clear(wide.values)
+            tape.copy(filters.values, self.left.values)
+            tape.copy(filters.values, self.right.values)
+
+        tape.prepare(pair_up)
+
+    def forward(self, x: np.ndarray, y: np.ndarray) -> None:
+        super().forward(x, y.reshape(*y.shape[:2], -1, 2 * y.shape[3]))
+
+    def backward(self, x: Signal, errors: np.ndarray) -> None:
+        super().backward(x, errors.reshape(*errors.shape[:2], -1, 2 * errors.shape[3]))
+
+    def end_backward(self) -> None:
+        self.tape.copy(self.left.errors, self.single.errors)
+        self.tape.copy(self.right.errors, self.single.errors, add=True)
 
 
 def forward_method(
     tape: Tape, filters: Signal, bias: np.ndarray, stride: Shape, output_shape: Shape
-) -> Method:
+) -> Direct:
     """The quickest way forward for filters (height, width, inputs, outputs)."""
     (rows, columns, inputs, _), (height, width, outputs) = filters.values.shape, output_shape
     bands = [m for m in range(2, len(_POINTS) + 3 - rows) if height % m == 0]
-    if not bands or rows < 3 or stride[0] > 1 or columns * inputs < _WINOGRAD_RUN:
-        return Direct(tape, filters, bias, stride)
-    row_of_biases = tape.kept("biases", (width, outputs))
-    tape.prepare(lambda: tape.copy(view(bias, (width, outputs), (0, 1)), row_of_biases))
-    return Winograd(tape, filters, row_of_biases, stride, max(bands))
+    if bands and rows >= 3 and stride[0] == 1 and columns * inputs >= _WINOGRAD_RUN:
+        return Winograd(tape, filters, _repeated(tape, bias, width), stride, max(bands))
+    if outputs <= LANES and width % 2 == 0 and columns >= _PAIRED_COLUMNS * stride[1]:
+        return Paired(tape, filters, bias, stride)
+    return Direct(tape, filters, bias, stride)
 
 
-def backward_method(forward: Method, pooled_area: int) -> Method:
+def backward_method(forward: Direct, filters: Signal, stride: Shape, pooled_area: int) -> Direct:
     """The quickest way back, when one output in each `pooled_area` has an error."""
-    rows, run, outputs = forward.filters.values.shape
-    if pooled_area < 4 or run < _SPARSE_RUN:
-        return forward
-    filters = forward.filters.reshape(rows, forward.width, -1, outputs)
-    return Sparse(forward.tape, filters, forward.bias, forward.stride)
+    _, columns, inputs, _ = filters.values.shape
+    if pooled_area >= 4 and columns * inputs >= _SPARSE_RUN:
+        return Sparse(forward.tape, filters, forward.bias, stride)
+    return forward
+
+
+def _repeated(tape: Tape, bias: np.ndarray, times: int) -> np.ndarray:
+    repeated = tape.kept("biases", (times, bias.size))
+    tape.prepare(lambda: tape.copy(view(bias, repeated.shape, (0, 1)), repeated))
+    return repeated
 
 
 def _flat_rows(array: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from inkdigit.nn.layers.base import Backward, Layer, Signal, Weight, Weights
 from inkdigit.nn.runtime.memory import Shape
 from inkdigit.nn.runtime.tape import Tape
 
-_FEWEST_TO_TRANSPOSE = 8  # With fewer samples, skipping zeros does not repay transposing them.
+_FEWEST_TO_TRANSPOSE = 8  # Fewer sparse samples are quicker added one by one.
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,8 @@ class Dense(Layer):
             if x.sparse and count >= _FEWEST_TO_TRANSPOSE:
                 inputs = tape.transposed(x.values, "inputs")
                 tape.einsum("in,no->io", inputs, y.errors, w.errors, sparse=True)
+            elif x.sparse:
+                tape.sum_outers(x.values, y.errors, w.errors)
             else:
                 tape.einsum("ni,no->io", x.values, y.errors, w.errors)
             if x.has_errors:

@@ -1,6 +1,7 @@
 """Max pooling."""
 
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from inkdigit.nn.layers.base import NO_ERRORS, Backward, Layer, Pair, Signal, We
 from inkdigit.nn.runtime import tile
 from inkdigit.nn.runtime.einsum import offsets
 from inkdigit.nn.runtime.memory import Shape, span, steps_of
-from inkdigit.nn.runtime.program import kernel
+from inkdigit.nn.runtime.program import Constant, kernel
 from inkdigit.nn.runtime.tape import Tape
 from inkdigit.nn.runtime.tile import LANES
 
@@ -45,13 +46,20 @@ class MaxPool(Layer):
         return tape.kept("winners", y.values.shape) if y.has_errors else NO_ERRORS
 
     def forward(self, tape: Tape, x: np.ndarray, y: np.ndarray, winners: np.ndarray) -> None:
-        tape.call(_pool, span(x, LANES), span(y), winners.reshape(-1), *self._tables(x, y))
+        arrays, noting = (span(x, LANES), span(y), winners.reshape(-1)), int(winners.size > 0)
+        tape.call(_pool, self._area, Constant(noting), *arrays, *self._tables(x, y))
 
     def backward(self, tape: Tape, x: np.ndarray, y: np.ndarray, winners: np.ndarray) -> None:
         """Send each error of `y` to its winner in `x`, and zero to the rest."""
-        if x.size != y.size * np.prod(self.size):
+        if x.size != y.size * self._area.value:
             tape.clear(x)
-        tape.call(_unpool, span(x), span(y, LANES), span(winners, LANES), *self._tables(x, y))
+        arrays = span(x), span(y, LANES), span(winners, LANES)
+        tape.call(_unpool, self._area, *arrays, *self._tables(x, y))
+
+    @property
+    def _area(self) -> Constant:
+        """The kernels are compiled for it, so that their loops over a window unroll."""
+        return Constant(prod(pair(self.size)))
 
     def _tables(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
         """Where each window starts in (x, y), where its places lie in x, and the channels."""
@@ -63,6 +71,8 @@ class MaxPool(Layer):
 
 @kernel
 def _pool(
+    area: int,
+    noting: int,
     x: np.ndarray,
     y: np.ndarray,
     winners: np.ndarray,
@@ -77,17 +87,18 @@ def _pool(
         y_starts = tile.starts_in(blank, windows[1], first, left)
         for channel in range(0, channels, LANES):
             best, winner = tile.load(blank, x, x_starts, channel), blank
-            for place in range(1, len(places)):
+            for place in range(1, area):
                 value = tile.load(blank, x, x_starts, places[place] + channel)
                 winner = tile.if_greater(value, best, tile.full(blank, place), winner)
                 best = tile.if_greater(value, best, value, best)
             tile.store(best, y, y_starts, channel, left, channels - channel, False)
-            if winners.size:
+            if noting:
                 tile.store(winner, winners, y_starts, channel, left, channels - channel, False)
 
 
 @kernel
 def _unpool(
+    area: int,
     x: np.ndarray,
     y: np.ndarray,
     winners: np.ndarray,
@@ -101,6 +112,6 @@ def _unpool(
         for channel in range(0, channels, LANES):
             error = tile.load(blank, y, y_start, channel)
             winner = tile.load(blank, winners, y_start, channel)
-            for place in range(len(places)):
+            for place in range(area):
                 share = tile.if_equal(winner, tile.full(blank, place), error, blank)
                 tile.store(share, x, x_start, places[place] + channel, 1, channels - channel, False)

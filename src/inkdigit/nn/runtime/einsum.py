@@ -15,7 +15,7 @@ Layout = tuple[Shape, Shape]  # An operand's shape, and its steps in floats.
 
 # Each tile is compiled separately, so the choice is kept small.
 _DENSE_TILES = [(1, 4), (8, 1), (9, 1), (4, 2), (6, 2), (8, 2), (4, 3), (8, 3), (4, 4), (6, 4)]
-_SPARSE_TILES = list(product((1, 2, 3, 5), (1, 2, 3, 4, 5, 6, 8, 12, 16)))
+_SPARSE_TILES = list(product((1, 2, 3, 5), (1, 2, 3, 4, 5, 6, 7, 8, 12, 16)))
 
 
 class Plan(NamedTuple):

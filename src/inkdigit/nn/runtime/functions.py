@@ -1,5 +1,7 @@
 """Scalar functions in plain arithmetic, so that the loops which call them vectorise."""
 
+from math import factorial
+
 import numpy as np
 from numba.extending import register_jitable
 
@@ -8,14 +10,13 @@ helper = register_jitable(_nrt=False, error_model="numpy", fastmath={"contract"}
 
 _LIMIT = np.float32(87)  # exp(-87) is about the least normal float32.
 _LOG2_E = np.float32(1 / np.log(2))
-_LN2_HIGH, _LN2_LOW = np.float32(
-    [355 / 512, np.log(2) - 355 / 512]
-)  # The first multiplies exactly.
-_TAYLOR = tuple(np.float32([1 / 5040, 1 / 720, 1 / 120, 1 / 24, 1 / 6, 1 / 2, 1, 1]))
+_LN2_HIGH = np.float32(355 / 512)  # So few bits that it multiplies exactly.
+_LN2_LOW = np.float32(np.log(2) - 355 / 512)
+_TAYLOR = tuple(np.float32(1 / factorial(power)) for power in range(7, -1, -1))
 
 
 @helper
-def exp(x: float) -> float:
+def exp(x: np.float32) -> np.float32:
     """e ** x to float32 accuracy, as 2 ** n times a short series in what is left."""
     x = -_LIMIT if x < -_LIMIT else _LIMIT if x > _LIMIT else x
     n = np.floor(x * _LOG2_E + np.float32(0.5))
@@ -27,5 +28,5 @@ def exp(x: float) -> float:
 
 
 @helper
-def sigmoid(x: float) -> float:
+def sigmoid(x: np.float32) -> np.float32:
     return np.float32(1) / (np.float32(1) + exp(-x))

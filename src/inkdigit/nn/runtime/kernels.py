@@ -10,8 +10,10 @@ from inkdigit.nn.runtime import tile
 from inkdigit.nn.runtime.program import kernel
 from inkdigit.nn.runtime.tile import LANES, WORD, at
 
-Floats = Table = np.ndarray
+Floats = np.ndarray
+Table = np.ndarray
 
+COPY_VECTORS = 4
 DEPTH_BLOCK = 256  # Terms summed in one visit to a tile: few enough that their `b` stays in cache.
 
 
@@ -73,24 +75,40 @@ def sparse_product(
     """`product`, skipping the zeros of an `a` that is contiguous in k and the same for all g."""
     blank = tile.zeros(tile_groups, tile_vectors)
     count, terms, b_depth = groups.shape[1], depth.shape[1], depth[1]
+    # A plain matrix's rows are shared by all of `a`, so a few at a time are kept in cache.
+    block = WORD if count == 1 else terms
     for group in range(0, count, tile_groups):
         b_starts = tile.starts_in(blank, groups[1], group, count - group)
         out_starts = tile.starts_in(blank, groups[2], group, count - group)
         for column in range(0, width, tile_vectors * LANES):
-            for row in range(rows.shape[1]):
-                sums = tile.load(blank, bias, (0,), column) if bias.size else blank
-                a_row = rows[0, row]
-                for first in range(0, terms, WORD):
-                    bits = tile.nonzero_bits(a, a_row + first, terms - first)
-                    while bits:
-                        k = first + tile.lowest_bit(bits)
-                        bits &= bits - 1
-                        b_rows = tile.load(blank, b, b_starts, at(b_depth, k) + column)
-                        sums = tile.add_scaled(sums, at(a, a_row + k), b_rows)
-                out_at = rows[1, row] + column
-                tile.store(
-                    sums, out, out_starts, out_at, count - group, width - column, adding != 0
-                )
+            for first in range(0, terms, block):
+                for row in range(rows.shape[1]):
+                    sums, a_row = blank, rows[0, row]
+                    if first == 0 and bias.size:
+                        sums = tile.load(blank, bias, (0,), column)
+                    for word in range(first, min(first + block, terms), WORD):
+                        bits = tile.nonzero_bits(a, a_row + word, terms - word)
+                        while bits:
+                            k = word + tile.lowest_bit(bits)
+                            bits &= bits - 1
+                            b_rows = tile.load(blank, b, b_starts, at(b_depth, k) + column)
+                            sums = tile.add_scaled(sums, at(a, a_row + k), b_rows)
+                    out_at, add = rows[1, row] + column, adding != 0 or first > 0
+                    tile.store(sums, out, out_starts, out_at, count - group, width - column, add)
+
+
+@kernel
+def sparse_outer(a: Floats, b: Floats, out: Floats, height: int, width: int, adding: int) -> None:
+    """Write or add a[i] * b[j] to out[i, j], but only where a[i] is not zero."""
+    blank = tile.zeros(1, 2)
+    for word in range(0, height, WORD):
+        bits = tile.nonzero_bits(a, word, height - word)
+        while bits:
+            i = word + tile.lowest_bit(bits)
+            bits &= bits - 1
+            for j in range(0, width, 2 * LANES):
+                row = tile.add_scaled(blank, at(a, i), tile.load(blank, b, (0,), j))
+                tile.store(row, out, (i * width,), j, 1, width - j, adding != 0)
 
 
 @kernel
@@ -107,14 +125,14 @@ def transpose(source: Floats, target: Floats, source_rows: Table, target_rows: T
 
 
 @kernel
-def copy(source: Floats, target: Floats, rows: Table, width: int) -> None:
-    """Copy rows of `width` values. The table is (source, target)."""
-    blank = tile.zeros(1, 1)
+def copy(source: Floats, target: Floats, rows: Table, width: int, adding: int) -> None:
+    """Copy or add rows of `width` values. The table is (source, target)."""
+    blank = tile.zeros(1, COPY_VECTORS)
     for row in range(rows.shape[1]):
         source_start, target_start = (rows[0, row],), (rows[1, row],)
-        for column in range(0, width, LANES):
+        for column in range(0, width, COPY_VECTORS * LANES):
             values = tile.load(blank, source, source_start, column)
-            tile.store(values, target, target_start, column, 1, width - column, False)
+            tile.store(values, target, target_start, column, 1, width - column, adding != 0)
 
 
 @kernel

@@ -53,7 +53,7 @@ class Program:
         self._append(block, arguments)
 
     def extend(self, other: "Program", times: int = 1, moving: Sequence[np.ndarray] = ()) -> None:
-        """Append `other`, `times` over. Each time, arrays inside a `moving` one shift by its size."""
+        """Append `other`, `times` over. Any inside a `moving` one shift by its size each time."""
         calls = other.calls
         shift = np.zeros_like(calls)
         if moving and other._pointers:

@@ -112,6 +112,13 @@ class Tape:
             *(plan.groups, plan.rows, plan.depth, plan.width, add),
         )
 
+    def sum_outers(self, a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
+        """out = a.T @ b, for an `a` of very few rows that is mostly zeros."""
+        self.clear(out)
+        for row in range(len(a)):
+            rows = span(a[row], WORD), span(b[row], 2 * LANES)
+            self.call(kernels.sparse_outer, *rows, span(out), *out.shape, row > 0)
+
     def sum_rows(self, matrix: np.ndarray, out: np.ndarray, add: bool = False) -> None:
         """out = matrix.sum(axis=0)."""
         self.einsum("r,rc->c", view(_ONE, matrix.shape[:1], [0]), matrix, out, add=add)
@@ -127,13 +134,15 @@ class Tape:
         self.transpose(matrix, target)
         return target
 
-    def copy(self, source: np.ndarray, target: np.ndarray) -> None:
-        """target[...] = source, for arrays whose last axis is contiguous."""
-        if address_of(source) == address_of(target):
+    def copy(self, source: np.ndarray, target: np.ndarray, add: bool = False) -> None:
+        """target[...] = source, or +=, for arrays whose last axis is contiguous."""
+        if address_of(source) == address_of(target) and not add:
             return
         *outer, width = target.shape
         rows = einsum.offsets(tuple(outer), steps_of(source)[:-1], steps_of(target)[:-1])
-        self.call(kernels.copy, span(source, LANES), span(target), rows, width)
+        self.call(
+            kernels.copy, span(source, kernels.COPY_VECTORS * LANES), span(target), rows, width, add
+        )
 
     def clear(self, array: np.ndarray) -> None:
         self.call(kernels.clear, array.reshape(-1))
