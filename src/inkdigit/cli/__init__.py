@@ -9,7 +9,7 @@ import sys
 import typer
 
 from inkdigit import __version__
-from inkdigit.cli import evaluate, jobs, models, serve, train
+from inkdigit.cli import evaluate, jobs, models, read, serve, train
 from inkdigit.errors import InkdigitError
 
 commands = typer.Typer(
@@ -18,6 +18,7 @@ commands = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+commands.command()(read.read)
 commands.command()(train.train)
 commands.command()(evaluate.evaluate)
 commands.command()(serve.serve)

@@ -21,6 +21,11 @@ def is_pdf(head: bytes) -> bool:
     return b"%PDF" in head
 
 
+def page_count(path: Path) -> int:
+    with _document(path) as document:
+        return len(document)
+
+
 def render(source: str | Path | bytes) -> Image.Image:
     """The first page at 200 dots an inch, or fewer where that would be huge."""
     with _document(source) as document:

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -69,6 +69,17 @@ def split_pages(source: Source, name: str | None = None) -> Iterator[Source]:
         else:
             _open(source).close()  # refuses a large file of another kind before it is loaded
             yield source if isinstance(source, bytes) else Path(source).read_bytes()
+
+
+def page_count(path: Path) -> int:
+    """The pages of a file; 1 if it cannot be opened."""
+    with suppress(InkdigitError), _explained(path.name):
+        if path.suffix.lower() == ".pdf":
+            return pdf.page_count(path)
+        if path.suffix.lower() in (".tif", ".tiff"):
+            with _open(path) as image:
+                return getattr(image, "n_frames", 1)
+    return 1
 
 
 def name_of(source: Source) -> str:

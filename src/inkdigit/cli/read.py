@@ -1,0 +1,257 @@
+"""`inkdigit read`: pictures in, numbers out."""
+
+from __future__ import annotations
+
+import io
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from enum import StrEnum
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Annotated
+
+import typer
+
+from inkdigit.cli.data_options import LabelColumn, Shape, Transposed
+from inkdigit.cli.scaling import Scheduler, open_executor
+from inkdigit.errors import InkdigitError
+from inkdigit.files import write_atomically
+
+if TYPE_CHECKING:
+    from inkdigit.model import Model
+    from inkdigit.reading import Number, Page
+
+STDIN = Path("-")
+_MANY_PAGES = (".pdf", ".tif", ".tiff")
+_FORMAT_OF = {".json": "json", ".jsonl": "json", ".csv": "csv", ".xlsx": "xlsx"}
+_ROWS_AT_ONCE = 4096
+
+
+class Mode(StrEnum):
+    auto = "auto"
+    digit = "digit"
+    number = "number"
+    page = "page"
+    table = "table"
+
+
+class Format(StrEnum):
+    text = "text"
+    json = "json"
+    csv = "csv"
+    xlsx = "xlsx"
+
+
+def read(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="PATH...",
+            help="Pictures, PDFs, folders of them, a CSV of pixels, or - for standard input.",
+            readable=False,
+        ),
+    ],
+    model: Annotated[
+        str | None,
+        typer.Option(
+            "--model",
+            metavar="MODEL",
+            help="A model's file, default, or with --server its name there.",
+        ),
+    ] = None,
+    server: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="Fetch the model from this server. Pictures stay here."),
+    ] = None,
+    mode: Annotated[Mode, typer.Option("--as", help="What each picture shows.")] = Mode.auto,
+    pattern: Annotated[
+        str | None,
+        typer.Option(
+            metavar="P",
+            help="What numbers should look like: digits, integer, decimal, ##/##/####, 0..100, "
+            "or several joined by |. Those that do not fit are marked for review.",
+        ),
+    ] = None,
+    template: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Read this form's fields, a row for each page. Make one in the app.",
+        ),
+    ] = None,
+    printed: Annotated[
+        bool, typer.Option("--printed", help="Read a page's printed numbers too.")
+    ] = False,
+    format: Annotated[
+        Format | None, typer.Option(help="By default text, or what the name of --out suggests.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the results here.")
+    ] = None,
+    annotate: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Save each picture with its readings drawn on."),
+    ] = None,
+    stages: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Save a picture of each stage, to find faults."),
+    ] = None,
+    scheduler: Scheduler = None,
+    label_column: LabelColumn = None,
+    shape: Shape = None,
+    transposed: Transposed = False,
+) -> None:
+    """Read the handwritten numbers in pictures, pages and tables."""
+    from inkdigit.data import holds_samples
+    from inkdigit.reading import read_all
+
+    format = format or Format(_FORMAT_OF.get(out.suffix.lower(), "text") if out else "text")
+    _check_destination(out, format, [*paths, *filter(None, [template])])
+    chosen = _model(model, server)
+    rows_of = partial(
+        _rows,
+        model=chosen,
+        pattern=pattern,
+        label_column=label_column,
+        shape=shape,
+        transposed=transposed,
+    )
+
+    def pages() -> Iterator[Page]:
+        with open_executor(scheduler) as executor:
+            for are_samples, group in groupby(paths, holds_samples):
+                if are_samples:
+                    yield from (page for path in group for page in rows_of(path))
+                else:
+                    yield from read_all(
+                        (sys.stdin.buffer.read() if path == STDIN else path for path in group),
+                        chosen,
+                        mode.value,
+                        pattern=pattern,
+                        template=template,
+                        printed=printed,
+                        executor=executor,
+                        annotate=annotate,
+                        stages=stages,
+                    )
+
+    is_single = (
+        len(paths) == 1 and not paths[0].is_dir() and paths[0].suffix.lower() not in _MANY_PAGES
+    )
+    report = _Report(tells_doubts=format == Format.text)
+    shows_progress = (
+        not is_single and sys.stderr.isatty() and not (out is None and sys.stdout.isatty())
+    )
+    results = report.watching(_with_progress(pages(), paths) if shows_progress else pages())
+    _deliver(partial(_write, results, format, named=not is_single), out)
+    if report.failures:
+        raise typer.Exit(1)
+
+
+def _check_destination(out: Path | None, format: Format, inputs: list[Path]) -> None:
+    """Refuse now what could only fail, or do harm, after all the reading."""
+    from inkdigit.vision.pictures import PICTURE_SUFFIXES
+
+    if out is None:
+        if format == Format.xlsx and sys.stdout.isatty():
+            raise typer.BadParameter("XLSX cannot be shown here. Add --out FILE.xlsx.")
+    elif out.is_dir() or not out.parent.is_dir():
+        raise InkdigitError(f"{out}: cannot be written. Name a file in a folder that exists.")
+    elif out.suffix.lower() in PICTURE_SUFFIXES or out.resolve() in map(Path.resolve, inputs):
+        raise InkdigitError(f"{out}: results would replace an input. Give --out another name.")
+
+
+def _model(name: str | None, server: str | None) -> Model:
+    if server:
+        from inkdigit.cli.remote import model_from_server
+
+        return model_from_server(server, name)
+    from inkdigit.model import load
+
+    return load(name or "default")
+
+
+def _rows(
+    path: Path,
+    model: Model,
+    pattern: str | None,
+    label_column: str | None,
+    shape: str | None,
+    transposed: bool,
+) -> Iterator[Page]:
+    """A page for each picture of a CSV or IDX file."""
+    from inkdigit.data import load_samples
+    from inkdigit.model.pattern import Pattern
+    from inkdigit.reading import Number, Page
+
+    guide = None if pattern is None else Pattern.parse(pattern)
+    try:
+        samples = load_samples(path, label_column=label_column, shape=shape, transposed=transposed)
+    except (InkdigitError, OSError) as error:
+        yield Page(
+            str(path),
+            error=f"{path}: {error.strerror}." if isinstance(error, OSError) else str(error),
+        )
+        return
+    images = samples.prepared(model.form)
+    for start in range(0, len(images), _ROWS_AT_ONCE):
+        for index, reading in enumerate(
+            model.read(images[start : start + _ROWS_AT_ONCE], guide), start
+        ):
+            height, width = samples.images[index].shape
+            is_number = (reading.text or reading.review) and samples.images[index].any()
+            numbers = (Number.of(reading, (0, 0, width, height)),) if is_number else ()
+            yield Page(str(path), index + 1, numbers, size=(width, height))
+
+
+def _write(pages: Iterable[Page], format: Format, stream: IO[bytes], named: bool) -> None:
+    from inkdigit.reading.writers import write, write_text
+
+    if format == Format.text:
+        write_text(pages, stream, named)
+    else:
+        write(pages, format.value, stream)
+
+
+def _deliver(write: Callable[[IO[bytes]], None], out: Path | None) -> None:
+    if out is None:
+        write(sys.stdout.buffer)
+    else:
+        write(results := io.BytesIO())
+        write_atomically(out, results.getvalue())
+
+
+def _with_progress(pages: Iterable[Page], paths: list[Path]) -> Iterator[Page]:
+    from rich.console import Console
+    from rich.progress import track
+
+    from inkdigit.reading.stacks import count_pages
+
+    total = count_pages(paths)
+    yield from track(pages, "Reading", total, console=Console(stderr=True), transient=True)
+
+
+class _Report:
+    """Tells standard error about failures, and about doubts that plain text cannot show."""
+
+    def __init__(self, tells_doubts: bool) -> None:
+        self.tells_doubts, self.failures = tells_doubts, 0
+
+    def watching(self, pages: Iterable[Page]) -> Iterator[Page]:
+        from inkdigit.reading.writers import title
+
+        for page in pages:
+            yield page
+            sys.stdout.flush()
+            if page.error:
+                self.failures += 1
+                print(f"error: {page.error}", file=sys.stderr)
+            doubts = [_doubt(each) for each in page.numbers if each.review and self.tells_doubts]
+            if notes := page.problems or doubts:
+                print(f"check {title(page)}: {', '.join(notes)}", file=sys.stderr)
+
+
+def _doubt(number: Number) -> str:
+    place = number.field or f"line {number.line + 1}"
+    return f"{number.text or 'unreadable writing'} ({place})"

@@ -1,0 +1,112 @@
+"""One picture and a model to a page of numbers: as a crop, a whole page or a form."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from inkdigit.errors import InkdigitError
+from inkdigit.model import Model, load
+from inkdigit.model.pattern import Pattern
+from inkdigit.reading.crops import CROP_SIDE, is_one_line, is_plain, read_crop
+from inkdigit.reading.forms import FormReader
+from inkdigit.reading.page import Number, Page
+from inkdigit.reading.pages import Findings, PageReader
+from inkdigit.reading.recognise import reads_numbers
+from inkdigit.reading.template import Template
+from inkdigit.vision.ink import find_ink
+from inkdigit.vision.layout import Layout, lay_out
+from inkdigit.vision.pictures import Picture, Source, load_picture, name_of
+
+MODES = ("auto", "digit", "number", "page", "table")
+_CROP_PIXELS = 400 * 400  # a picture this small is more likely one number than a page
+_CLOSER_LOOKS = (2000, 4000)  # longer sides to go on to while the writing is too small
+_FORM_SIDE = 1300
+_LEGIBLE = 14  # pixels of a usual character, with which more would not help
+
+
+def read(
+    source: Source,
+    model: Model | str | Path = "default",
+    mode: str = "auto",
+    *,
+    pattern: Pattern | str | None = None,
+    template: Template | str | Path | None = None,
+    printed: bool = False,
+    name: str | None = None,
+) -> Page:
+    """The numbers in a picture: a path, bytes, a PIL image or an array.
+
+    `mode` says what the picture shows, and is one of MODES. Numbers that do not fit `pattern` are
+    marked for review. With a `template`, its fields are read. Type on a page is left out unless
+    `printed` is set. Of a many-page file this reads the first page: see `read_all`.
+    """
+    reader = Reader.of(model, mode, pattern, template, printed)
+    return reader.read(source, name or name_of(source))[0]
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Everything that decides how pictures are read."""
+
+    model: Model
+    mode: str
+    pattern: Pattern | None
+    template: Template | None
+    printed: bool
+
+    @classmethod
+    def of(
+        cls,
+        model: Model | str | Path,
+        mode: str,
+        pattern: Pattern | str | None,
+        template: Template | str | Path | None,
+        printed: bool,
+    ) -> "Reader":
+        if mode not in MODES:
+            raise InkdigitError(f"Mode {mode!r}: not known. Use one of {', '.join(MODES)}.")
+        pattern = Pattern.parse(pattern) if isinstance(pattern, str) else pattern
+        template = None if template is None else Template.load(template)
+        return cls(load(model), mode, pattern, template, printed)
+
+    def read(self, source: Source, name: str) -> tuple[Page, Findings | None]:
+        """The page and, unless it was read as a crop, how it was taken apart."""
+        if self.template:
+            forms = FormReader(self.model, self.pattern, self.printed, self.template)
+            return forms.read(load_picture(source, _FORM_SIDE, name), name)
+        picture = load_picture(source, CROP_SIDE, name)
+        is_crop = self.mode in ("digit", "number") or (
+            self.mode == "auto" and not reads_numbers(self.model)
+        )
+        as_crop = None
+        if is_crop or (self.mode == "auto" and np.prod(picture.size) <= _CROP_PIXELS):
+            ink = find_ink(picture.pixels)
+            if is_crop or is_one_line(ink):
+                as_crop = self._crop(ink, picture)
+                if is_crop or _sure_digits(as_crop) or is_plain(ink):
+                    return Page(name, numbers=as_crop, size=picture.size), None
+        pages = PageReader(self.model, self.pattern, self.printed, self.mode == "table")
+        found = pages.read(_legible_layout(picture, source, name), picture.size)
+        if as_crop and not _sure_digits(found.numbers):
+            return Page(name, numbers=as_crop, size=picture.size), None
+        return Page(
+            name, numbers=found.numbers, size=picture.size, turn=found.layout.view.turn
+        ), found
+
+    def _crop(self, ink: np.ndarray, picture: Picture) -> tuple[Number, ...]:
+        return read_crop(ink, picture.size[0] / ink.shape[1], self.model, self.mode, self.pattern)
+
+
+def _sure_digits(numbers: tuple[Number, ...]) -> bool:
+    return any(not number.review for number in numbers)
+
+
+def _legible_layout(picture: Picture, source: Source, name: str) -> Layout:
+    layout = lay_out(picture)
+    for side in _CLOSER_LOOKS:
+        if layout.marks.usual_size >= _LEGIBLE or picture.pixels.shape[1] == picture.size[0]:
+            break
+        picture = load_picture(source, side, name)
+        layout = lay_out(picture)
+    return layout

@@ -1,0 +1,124 @@
+"""A page taken apart, stage by stage: ink, sheet, rules, marks and tables."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from inkdigit.vision.marks import Marks, dark_level, find_marks
+from inkdigit.vision.paper import separate, without_grain
+from inkdigit.vision.pictures import Picture
+from inkdigit.vision.rules import Rules, find_strokes, long_rules, ruling_of, sure_rules
+from inkdigit.vision.sheet import View, corners_of, view_of
+from inkdigit.vision.tables import Table, find_tables
+
+_LEAST_SKEW = 2.5  # degrees; with less, turning the page would blur it for nothing
+_EDGE = 0.008  # of the longer side: a line that keeps this near the sheet's edge is that edge
+_SKEWS = np.radians(np.arange(-25, 26))
+
+
+@dataclass(frozen=True)
+class Layout:
+    view: View
+    ruling: Rules  # the faint lines of ruled or squared paper
+    rules: Rules
+    marks: Marks
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        inner = self.view.outline, _EDGE * max(self.view.ink.shape)
+        return find_tables(self.rules.within(*inner), self.ruling.within(*inner), self.marks)
+
+    def turned(self) -> "Layout":
+        """The layout after a quarter turn anticlockwise."""
+        lines = (each.turned(self.view.ink.shape[1]) for each in (self.ruling, self.rules))
+        return Layout(self.view.turned(), next(lines), next(lines), self.marks.turned())
+
+
+def lay_out(picture: Picture) -> Layout:
+    """The rules and marks of a page, levelled, though perhaps sideways or upside down."""
+    view = view_of(separate(picture.pixels), picture.size)
+    ink, grain = without_grain(view.ink)
+    layout = take_apart(replace(view, ink=ink), grain)
+    skew = _skew(layout)
+    return layout if abs(skew) < _LEAST_SKEW else take_apart(layout.view.rotated(skew), grain)
+
+
+def take_apart(view: View, grain: float) -> Layout:
+    """Rub out the rules of a view, and find the marks that are left."""
+    ink = view.ink
+    strokes = find_strokes(ink, grain)
+    rules = sure_rules(strokes, ink)
+    if ruling := ruling_of(strokes, rules, dark_level(ink, grain)):
+        # Lines that a pen drew along the ruling can be followed only once that is gone.
+        ink, grain = ruling.rubbed_out(ink), max(grain, 1.1 * ruling.level)
+        strokes = find_strokes(ink, 1.5 * grain)
+        rules = sure_rules(strokes, ink)
+    marks = find_marks(rules.rubbed_out(ink), grain)
+    if long := long_rules(strokes, rules, marks.usual_size or max(ink.shape), max(ink.shape)):
+        marks = find_marks(long.rubbed_out(marks.ink), grain)
+    marks = marks.take(~_is_surroundings(marks, view))
+    return _unstacked(Layout(view, ruling, rules + long, marks), grain)
+
+
+def _is_surroundings(marks: Marks, view: View) -> np.ndarray:
+    """Long marks at the sheet's edge: its shadow, a strip of desk, the next sheet."""
+    long = marks.sizes.max(1) > 2.5 * marks.usual_size
+    long &= (marks.sizes.max(1) > 4 * marks.sizes.min(1)) | (
+        marks.sizes.min(1) > 2.5 * marks.usual_size
+    )
+    for index in np.flatnonzero(long):
+        long[index] = view.clearance(corners_of(*marks.edges[index, :2], *marks.sizes[index])) < 4
+    return long
+
+
+def _unstacked(layout: Layout, grain: float) -> Layout:
+    """Cut apart the digits of neighbouring cells that have run into each other across a rule."""
+    ink, is_cut = layout.marks.ink.copy(), False
+    for table in layout.tables:
+        marks = layout.marks.take(table.cells(layout.marks.centres)[:, 0] >= 0)
+        size = marks.usual_size
+        for left, top, right, bottom in marks.edges[marks.sizes.max(1) > 1.3 * size].tolist():
+            x, y = np.array([(left + right) / 2]), np.array([(top + bottom) / 2])
+            rows = [int(line.at(x)[0]) for line in table.across]
+            margin = max(0.6 * size, 0.33 * np.diff(rows).min())
+            for row in (row for row in rows if top + margin < row < bottom - margin):
+                is_cut, ink[row, left:right] = True, 0
+            margin = 0.55 * max(size, min(bottom - top, 1.5 * size))
+            for line in table.down:
+                if (
+                    line.covers(y)
+                    and left + margin < (column := int(line.at(y)[0])) < right - margin
+                ):
+                    is_cut, ink[top:bottom, column] = True, 0
+    if not is_cut:
+        return layout
+    marks = find_marks(ink, grain)
+    return replace(layout, marks=marks.take(~_is_surroundings(marks, layout.view)))
+
+
+def _skew(layout: Layout) -> float:
+    """Degrees anticlockwise that level the rules or, failing them, line the writing up best."""
+    marks, size = layout.marks, layout.marks.usual_size
+    lines = layout.rules + layout.ruling
+    if sum(map(len, lines.across + lines.down)) > 2 * max(marks.ink.shape):
+        return lines.skew
+    x, y = marks.centres[marks.sizes.max(1) > 0.6 * size].T
+    if len(x) < 6 or not size:
+        return 0.0
+    cos, sin = np.cos(_SKEWS)[:, None], np.sin(_SKEWS)[:, None]
+    order = np.maximum(_crowding((y * cos - x * sin) / size), _crowding((x * cos + y * sin) / size))
+    best = int(order.argmax())
+    is_clear = order[best] > max(1.3 * order[len(order) // 2], 0.12 * len(x))
+    return float(np.degrees(_SKEWS[best])) if is_clear else 0.0
+
+
+def _crowding(heights: np.ndarray) -> np.ndarray:
+    """For each row of `heights`, (angles, marks), how many pairs of marks are level."""
+    bins = (8 * (heights - heights.min())).astype(int)
+    counts = np.stack([np.bincount(row, minlength=bins.max() + 1) for row in bins]).astype(
+        np.float32
+    )
+    near = cv2.GaussianBlur(counts, (9, 1), 1.5, borderType=cv2.BORDER_CONSTANT)
+    return (counts * near).sum(1)

@@ -1,0 +1,99 @@
+"""From a photo or scan of a page to how much darker than its paper each pixel is.
+
+Unlike a crop, a page holds pens of several strengths, so nothing is stretched here: 255 is black.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+_SURVEY_SIDE = 320  # lighting is judged on a copy whose longer side is from this to twice this
+_FINE_PEN = 1 / 45  # of the longer side: broader marks are shadows or shaded cells
+_BROAD_PEN = 1 / 5  # of the shorter side, for a few digits that fill the frame
+_DARKEST_PAPER = 48  # below this level, dividing by the paper would only magnify noise
+_FAINTEST = 7
+
+
+@dataclass(frozen=True)
+class Paper:
+    ink: np.ndarray  # (h, w) uint8
+    blank: np.ndarray  # a small copy of the picture with the writing wiped off, (h', w', channels)
+
+
+def separate(pixels: np.ndarray) -> Paper:
+    """Part the ink of a picture, (h, w) or (h, w, 3), from its paper and lighting."""
+    survey = halved(pixels, _SURVEY_SIDE)
+    if _is_light_on_dark(survey):
+        pixels, survey = cv2.bitwise_not(pixels), cv2.bitwise_not(survey)
+    blank = _wiped(survey, _FINE_PEN * max(survey.shape[:2]))
+    broad = _wiped(survey, _BROAD_PEN * min(survey.shape[:2]))
+    if _has_broad_strokes(_depth(survey, blank), _depth(survey, broad)):
+        blank = broad
+    # One more pixel of erosion keeps the edge of a shadow from passing for a stroke.
+    ink = _depth(pixels, cv2.erode(blank, np.ones((3, 3), np.uint8)))
+    return Paper(ink, np.atleast_3d(blank))
+
+
+def without_grain(ink: np.ndarray) -> tuple[np.ndarray, float]:
+    """Ink with bare paper at about 0, and the level that the paper's grain stays under."""
+    sample = np.ascontiguousarray(ink[::3, ::3])
+    below = cv2.calcHist([sample], [0], None, [256], [0, 256]).ravel().cumsum()
+    bare = below[0] * 0.6  # masked desk and clipped white say little about the grain
+    low, middle = below.searchsorted(bare + np.array([0.2, 0.45]) * (below[-1] - bare)).tolist()
+    return cv2.subtract(ink, np.full_like(ink, middle)), max(_FAINTEST, 4.5 * min(middle - low, 5))
+
+
+def halved(pixels: np.ndarray, side: int) -> np.ndarray:
+    """A copy whose longer side is under twice `side`. Halving is OpenCV's fastest reduction."""
+    while max(pixels.shape[:2]) >= 2 * side and min(pixels.shape[:2]) >= 16:
+        height, width = pixels.shape[0] // 2, pixels.shape[1] // 2
+        pixels = cv2.resize(pixels, (width, height))
+    return pixels
+
+
+def _is_light_on_dark(survey: np.ndarray) -> bool:
+    """Writing skews the residue from the local median. Edges, as of a sheet, are not counted."""
+    grey = survey if survey.ndim == 2 else cv2.cvtColor(survey, cv2.COLOR_RGB2GRAY)
+    median = cv2.medianBlur(halved(grey, _SURVEY_SIDE // 4), 15)
+    even = cv2.morphologyEx(median, cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8)) < 40
+    size = grey.shape[::-1]
+    residue = cv2.subtract(grey, cv2.resize(median, size), dtype=cv2.CV_32F)
+    residue *= cv2.resize(even.view(np.uint8), size, interpolation=cv2.INTER_NEAREST)
+    cubes = residue * residue * residue
+    # Specks of light on a dark desk must not outvote faint writing on a bright sheet.
+    odds = 1.5 if np.mean(median > 128) < 0.1 else 6
+    return bool(cubes.clip(min=0).sum() > -odds * cubes.clip(max=0).sum())
+
+
+def _wiped(survey: np.ndarray, pen: float) -> np.ndarray:
+    reach = max(5, round(pen)) | 1
+    return cv2.morphologyEx(survey, cv2.MORPH_CLOSE, np.ones((reach, reach), np.uint8))
+
+
+def _depth(pixels: np.ndarray, blank: np.ndarray) -> np.ndarray:
+    """Each pen shows best in the channel that it absorbs most."""
+    size = pixels.shape[1::-1]
+    depth = _brightest(cv2.subtract(cv2.resize(blank, size), pixels))
+    light = cv2.resize(np.maximum(_brightest(blank), _DARKEST_PAPER), size)
+    return cv2.divide(depth, light, scale=255)
+
+
+def _brightest(pixels: np.ndarray) -> np.ndarray:
+    if pixels.ndim == 2:
+        return pixels
+    red, green, blue = cv2.split(pixels)
+    return cv2.max(cv2.max(red, green), blue)
+
+
+def _has_broad_strokes(fine: np.ndarray, broad: np.ndarray) -> bool:
+    """Whether there are large characters that are too broad for the fine pen."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats((broad > 90).view(np.uint8))
+    starts, sizes = stats[:, :2], stats[:, 2:4]
+    clear = ((starts > 0) & (starts + sizes < broad.shape[::-1])).all(1)
+    clear[0] = False
+    large = clear & (sizes.max(1) > min(broad.shape) / 8)
+    if not 0 < clear.sum() < 60 or not large.any():
+        return False
+    dark = large[labels]
+    return bool(np.mean(fine[dark] < 0.7 * broad[dark]) > 0.1)

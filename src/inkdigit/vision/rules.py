@@ -1,0 +1,237 @@
+"""Which strokes are rules: ruled and squared paper, table borders, boxes and underlines."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from inkdigit.vision.groups import groups_of, weighted_median
+from inkdigit.vision.tracing import Stroke, rub_out, trace
+
+_DARKER = 1.7  # times the level of a line makes a stroke another pen's
+_SOLID, _BROKEN = 0.1, 0.4  # the share of gaps allowed in a dark line and in a faint one
+_FAINT = 60
+_RULING = 0.55  # of the darkness of the writing: the most that the lines of the paper have
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Lines that run across the page, traced in its transpose, and lines that run down it."""
+
+    across: list[Stroke]
+    down: list[Stroke]
+
+    def __bool__(self) -> bool:
+        return bool(self.across or self.down)
+
+    def __add__(self, other: "Rules") -> "Rules":
+        return Rules(self.across + other.across, self.down + other.down)
+
+    @property
+    def level(self) -> float:
+        """How dark the lines usually are; 0 if there are none."""
+        facts = np.array([(each.level, len(each)) for each in self.across + self.down])
+        return weighted_median(*facts.reshape(-1, 2).T)
+
+    @property
+    def skew(self) -> float:
+        """Degrees anticlockwise that would level the lines."""
+        slopes = [each.slope for each in self.across] + [-each.slope for each in self.down]
+        lengths = [len(each) for each in self.across + self.down]
+        return float(np.degrees(np.arctan(weighted_median(np.array(slopes), np.array(lengths)))))
+
+    @property
+    def edges(self) -> tuple[int, int, int, int]:
+        """Left, top, right and bottom of the outermost lines."""
+        xs = [int(each.centres.mean()) for each in self.down]
+        ys = [int(each.centres.mean()) for each in self.across]
+        return min(xs), min(ys), max(xs), max(ys)
+
+    def part(self, across: np.ndarray, down: np.ndarray) -> "Rules":
+        """The lines with these indices."""
+        return Rules([self.across[each] for each in across], [self.down[each] for each in down])
+
+    def within(self, outline: np.ndarray, margin: float) -> "Rules":
+        """The lines whose middles are more than `margin` inside an outline."""
+
+        def inner(strokes: list[Stroke], order: int) -> list[Stroke]:
+            middles = [
+                (s.start + len(s) / 2, float(s.centres[len(s) // 2]))[::order] for s in strokes
+            ]
+            clear = [
+                cv2.pointPolygonTest(outline.astype(np.float32), each, True) for each in middles
+            ]
+            return [each for each, room in zip(strokes, clear, strict=True) if room > margin]
+
+        return Rules(inner(self.across, 1), inner(self.down, -1))
+
+    def rubbed_out(self, ink: np.ndarray) -> np.ndarray:
+        """A copy of `ink` without these lines."""
+        ink = cv2.transpose(ink)
+        rub_out(ink, self.across)
+        ink = cv2.transpose(ink)
+        rub_out(ink, self.down)
+        return ink
+
+    def turned(self, width: int) -> "Rules":
+        """The same lines after a quarter turn anticlockwise of a picture `width` wide."""
+        return Rules(
+            [Stroke(s.start, width - 1 - s.centres, s.level, s.width, s.gaps) for s in self.down],
+            [
+                Stroke(width - 1 - s.end, s.centres[::-1], s.level, s.width, s.gaps)
+                for s in self.across
+            ],
+        )
+
+
+def find_strokes(ink: np.ndarray, grain: float) -> Rules:
+    """Every stroke that might be a rule. A row of letters has more gaps than a rule has."""
+
+    def unbroken(strokes: list[Stroke]) -> list[Stroke]:
+        return [
+            each
+            for each in strokes
+            if each.gaps < (_BROKEN if each.level < _FAINT else _SOLID)
+            and (each.level > 2 * grain or each.bow < 1 + 0.015 * len(each))  # else it is grain
+        ]
+
+    return Rules(unbroken(trace(cv2.transpose(ink), grain)), unbroken(trace(ink, grain)))
+
+
+def sure_rules(strokes: Rules, ink: np.ndarray) -> Rules:
+    """The strokes that are rules whatever the size of the writing: grids and families of lines."""
+    height, width = ink.shape
+    across, down = _in_grids(strokes, ink)
+    across |= _in_family(strokes.across, width, 0.4)
+    down |= _in_family(strokes.down, height, 0.85)
+    return strokes.part(np.flatnonzero(across), np.flatnonzero(down))
+
+
+def long_rules(strokes: Rules, known: Rules, size: float, side: int) -> Rules:
+    """The other strokes that are too long for writing `size` tall on a page `side` long."""
+
+    def long(candidates: list[Stroke], taken: set[Stroke], least: float) -> list[Stroke]:
+        return [s for s in candidates if len(s) > max(least, 25 * s.width) and s not in taken]
+
+    return Rules(
+        long(strokes.across, set(known.across), 3.2 * size),
+        long(strokes.down, set(known.down), max(4.5 * size, 0.1 * side)),
+    )
+
+
+def ruling_of(strokes: Rules, sure: Rules, dark: float) -> Rules:
+    """The faint lines of ruled or squared paper, if there are any, under writing this `dark`."""
+    family = max(sure.across, sure.down, key=lambda side: sum(map(len, side)))
+    longest = max(map(len, family), default=0)
+    faint = [s.level for s in family if len(s) > longest / 3 and s.level < _RULING * dark]
+    if len(faint) < 6:
+        return Rules([], [])
+    limit, known = min(_DARKER * np.median(faint), 0.65 * dark), {*sure.across, *sure.down}
+    return Rules(
+        *(
+            [s for s in side if s.level < limit and (s in known or len(s) > longest / 8)]
+            for side in (strokes.across, strokes.down)
+        )
+    )
+
+
+def crossings(rules: Rules) -> np.ndarray:
+    """Which lines cross or meet. (across, down) bool"""
+    if not rules.across or not rules.down:
+        return np.zeros((len(rules.across), len(rules.down)), bool)
+    across, down = _spans(rules.across), _spans(rules.down)
+    # Boxes that overlap pick the few pairs that are worth a closer look.
+    meets = (
+        (across[:, None, 0] <= down[:, 3]) & (down[:, 2] <= across[:, None, 1])
+        & (down[:, 0] <= across[:, None, 3]) & (across[:, None, 2] <= down[:, 1])
+    )  # fmt: skip
+    rows, columns = np.nonzero(meets)
+    x = _centres_at(rules.down, columns, across[rows, 2:].mean(1))
+    y = _centres_at(rules.across, rows, x)
+    x = _centres_at(rules.down, columns, y)
+    is_on_across = (across[rows, 0] <= x) & (x <= across[rows, 1])
+    meets[rows, columns] = is_on_across & (down[columns, 0] <= y) & (y <= down[columns, 1])
+    return meets
+
+
+def grids_of(meets: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For each set of lines that hang together, the indices of those across and of those down."""
+    rows, columns = np.nonzero(meets)
+    count = len(meets)
+    groups = groups_of(sum(meets.shape), rows, columns + count)
+    return [(each[each < count], each[each >= count] - count) for each in groups if len(each) > 1]
+
+
+def _spans(strokes: list[Stroke]) -> np.ndarray:
+    """Each stroke's first and last row, with some grace, and least and greatest column. (n, 4)"""
+    spans = np.array([(s.start, s.end, s.centres.min(), s.centres.max()) for s in strokes])
+    grace = np.array([2 + min(0.05 * len(s), 16) for s in strokes])
+    return spans + grace[:, None] * (-1, 1, 0, 0)
+
+
+def _centres_at(strokes: list[Stroke], which: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    starts, lengths = np.array([(each.start, len(each)) for each in strokes]).T
+    along = np.clip(rows.astype(int) - starts[which], 0, lengths[which] - 1)
+    return np.concatenate([each.centres for each in strokes])[
+        (lengths.cumsum() - lengths)[which] + along
+    ]
+
+
+def _in_family(strokes: list[Stroke], extent: int, share: float) -> np.ndarray:
+    """Thin lines that cross the whole page, or that are long and come in threes."""
+    lengths = np.array([len(each) * (len(each) > 40 * each.width) for each in strokes])
+    long = lengths > max(share * extent, 100)
+    return long & ((long.sum() >= 3) | (lengths > 0.95 * extent))
+
+
+def _in_grids(strokes: Rules, ink: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The strokes that close cells."""
+    meets = _closed(crossings(strokes))
+    meets[_is_writing(strokes.across, strokes.down, meets)] = False
+    meets[:, _is_writing(strokes.down, strokes.across, meets.T)] = False
+    meets = _closed(meets)
+    grids = grids_of(meets)
+    boxes = np.array([strokes.part(*grid).edges for grid in grids]).reshape(-1, 4)
+    sizes = boxes[:, 2:] - boxes[:, :2]
+    for (across, down), (left, top, right, bottom), size in zip(grids, boxes, sizes, strict=True):
+        # A lone small grid may be a square 0 or 8, unless there is writing in it.
+        twins = (np.abs(sizes - size) < 0.12 * size).all(1).sum()
+        if len(across) + len(down) < 6 and twins < 3:
+            dx, dy = size // 6
+            inside = ink[top + dy : bottom - dy + 1, left + dx : right - dx + 1]
+            if inside.max(initial=0) < 0.3 * strokes.across[across[0]].level:
+                meets[across] = False
+    return meets.any(1), meets.any(0)
+
+
+def _closed(meets: np.ndarray) -> np.ndarray:
+    """Crossings without the lines that meet only one other, and so close no cell."""
+    while True:
+        kept = meets & (meets.sum(1, keepdims=True) > 1) & (meets.sum(0) > 1)
+        if kept.sum() == meets.sum():
+            return kept
+        meets = kept
+
+
+def _is_writing(strokes: list[Stroke], others: list[Stroke], meets: np.ndarray) -> np.ndarray:
+    """Short strokes, such as a tall 1, that only happen to reach from one line to the next."""
+    writing = np.zeros(len(strokes), bool)
+    if not meets.any():
+        return writing
+    lengths, slopes = np.array([(len(s), s.slope) for s in strokes]).T
+    others_lengths = np.array([len(each) for each in others])
+    for index in np.flatnonzero(meets.any(1)):
+        stroke, long = strokes[index], meets[index] & (others_lengths > 0.6 * lengths[index])
+        if not 0 < long.sum() <= 3:
+            continue
+        crossed = [others[each] for each in np.flatnonzero(long)]
+        peers = np.flatnonzero(meets[:, long].any(1))
+        # Real borders are alike; how alike shows whether a ruler or a free hand drew them.
+        lean = np.abs(slopes[peers] - weighted_median(slopes[peers], lengths[peers]))
+        is_odd = lean[peers == index][0] > max(0.06, 4 * np.median(lean))
+        is_odd |= stroke.bow > max(1.5, 3 * np.median([strokes[each].bow for each in peers]))
+        is_odd |= stroke.level > _DARKER * max(each.level for each in crossed)
+        if lengths[index] < 0.5 * lengths[peers].max():  # the others go further
+            is_odd |= stroke.bow > 1 or stroke.width > crossed[0].width + 1
+        writing[index] = is_odd or abs(stroke.slope + crossed[0].slope) > 0.35
+    return writing

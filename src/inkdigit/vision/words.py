@@ -1,0 +1,151 @@
+"""Gathering marks into characters, words and lines. A number is a word here."""
+
+import numpy as np
+
+from inkdigit.vision.groups import bounds_of, groups_of, level_pairs, roots_of
+from inkdigit.vision.marks import Marks
+
+# Gaps are measured in the height of the writing on either side.
+_WIDEST_GAP = 0.85  # inside a word
+_WIDEST_IN_CELL = 2.5
+_SURE_GAP = 0.45  # narrower ones never part words
+_SQUEEZED_GAP = 0.35
+_SMALL = 0.5  # of its neighbour's height: a lower mark is a point, a sign or a loose stroke
+
+
+def find_words(marks: Marks, rooms: np.ndarray) -> list[np.ndarray]:
+    """The marks of each word. None joins marks of different `rooms`; room 0 is the open page."""
+    if not len(marks):
+        return []
+    characters = groups_of(len(marks), *_stacked(marks, rooms))
+    edges = bounds_of(marks.edges, characters)
+    rooms = rooms[[each[marks.areas[each].argmax()] for each in characters]]
+    left, right, gaps = _neighbours(edges, rooms)
+    joined = gaps < np.where(
+        rooms[left] > 0, _WIDEST_IN_CELL, _gap_limits(edges, left, right, gaps)
+    )
+    runs = groups_of(len(characters), left[joined], right[joined])
+    run_edges, run_rooms = bounds_of(edges, runs), rooms[[each[0] for each in runs]]
+    words = groups_of(len(runs), *_attached(run_edges, run_rooms, marks.usual_size))
+    return [
+        np.concatenate([characters[each] for run in word for each in runs[run]]) for word in words
+    ]
+
+
+def squeezed(ink: np.ndarray) -> np.ndarray:
+    """A word's ink with wide gaps narrowed, so that a network does not take it for two."""
+    columns = np.arange(ink.shape[1])
+    last_inked = np.maximum.accumulate(columns * ink.any(0))
+    return np.ascontiguousarray(ink[:, columns - last_inked <= _SQUEEZED_GAP * len(ink)])
+
+
+def in_lines(edges: np.ndarray) -> list[list[int]]:
+    """The boxes on each line from left to right, with the lines from top to bottom."""
+    lines: list[list[int]] = []
+    ends = np.empty((0, 2))  # the top and bottom that each line has come to
+    for index in np.argsort(edges[:, 0], kind="stable").tolist():
+        top, bottom = span = edges[index, 1::2]
+        shared = np.minimum(ends[:, 1], bottom) - np.maximum(ends[:, 0], top)
+        shares = shared / np.minimum(ends[:, 1] - ends[:, 0], bottom - top)
+        if lines and shares.max() > 0.3:
+            line = int(shares.argmax())
+            lines[line].append(index)
+            ends[line] = 0.7 * span + 0.3 * ends[line]
+        else:
+            lines.append([index])
+            ends = np.vstack([ends, span])
+    return sorted(lines, key=lambda line: edges[line, 1::2].mean())
+
+
+def _stacked(marks: Marks, rooms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Pairs of marks that are pieces of one character, such as a 5 and its bar."""
+    (left, top, right, bottom), (widths, heights) = marks.edges.T, marks.sizes.T
+    a, b = level_pairs(top, bottom + 0.2 * marks.sizes.max(1).clip(max=2 * marks.usual_size) + 2)
+    shared = np.minimum(right[a], right[b]) - np.maximum(left[a], left[b])
+    a, b, shared = (each[shared > -2] for each in (a, b, shared))
+    joint = np.maximum(bottom[a], bottom[b]) - np.minimum(top[a], top[b])
+    taller, lower = np.maximum(heights[a], heights[b]), np.minimum(heights[a], heights[b])
+    is_piece = (joint < 1.3 * taller) | ((joint < 1.25 * marks.usual_size) & (lower > 0.2 * joint))
+    is_frame = (taller > 2.5 * marks.usual_size) & (lower > 0.5 * marks.usual_size)
+    is_tail = (lower < 0.35 * taller) & (joint < taller + lower + 4)  # cut off by a border
+    joined = (
+        ((rooms[a] == rooms[b]) | is_tail)
+        & is_piece
+        & ~is_frame
+        & (shared + 2 > 0.3 * np.minimum(widths[a], widths[b]))
+    )
+    return a[joined], b[joined]
+
+
+def _neighbours(edges: np.ndarray, rooms: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each character, the next of about its size to its right, and the gap between them."""
+    (left, top, right, bottom), heights = edges.T, edges[:, 3] - edges[:, 1]
+    a, b = level_pairs(top, bottom)
+    a, b = np.where(left[a] + right[a] < left[b] + right[b], (a, b), (b, a))
+    taller, lower = np.maximum(heights[a], heights[b]), np.minimum(heights[a], heights[b])
+    shared = np.minimum(bottom[a], bottom[b]) - np.maximum(top[a], top[b])
+    # A 1 is narrower than the room that it is given.
+    spare = np.maximum(0.35 * heights - (right - left), 0) / 2
+    gaps = (left[b] - right[a] - spare[a] - spare[b]) / (0.75 * taller + 0.25 * lower)
+    fit = (rooms[a] == rooms[b]) & (shared > 0.45 * lower) & (lower >= _SMALL * taller) & (gaps < 3)
+    order = np.flatnonzero(fit)[np.argsort(gaps[fit])]
+    nearest = np.union1d(*(order[np.unique(side[order], return_index=True)[1]] for side in (a, b)))
+    return a[nearest], b[nearest], gaps[nearest]
+
+
+def _gap_limits(
+    edges: np.ndarray, left: np.ndarray, right: np.ndarray, gaps: np.ndarray
+) -> np.ndarray:
+    """For each gap, the width from which it parts two words, judged by the others on its line."""
+    lines = roots_of(len(edges), left, right)[left]
+    limits = np.full(len(gaps), _WIDEST_GAP)
+    for line in np.unique(lines[gaps > _SURE_GAP]):
+        own = np.sort(gaps[lines == line])
+        if own[0] > _SURE_GAP and own[-1] < 2.4 * own[0]:  # even spacing: one word, or all apart
+            limits[lines == line] = np.inf if np.median(own) < _WIDEST_GAP else 0
+        elif own[0] > 0.6:
+            limits[lines == line] = (
+                0 if len(own) > 3 and np.median(own) > _WIDEST_GAP else _WIDEST_GAP
+            )
+        elif len(own) > 4:
+            limits[lines == line] = _parting(own)
+    return limits
+
+
+def _parting(gaps: np.ndarray) -> float:
+    """Where sorted gaps fall into narrow and wide ones, as in a close list of numbers."""
+    gaps = gaps.clip(0, 1.2)
+    below = np.arange(1, len(gaps))
+    narrow = gaps.cumsum()[:-1] / below
+    wide = (gaps.sum() - gaps.cumsum()[:-1]) / below[::-1]
+    best = int(np.argmax(below * below[::-1] * (wide - narrow) ** 2))
+    if len(gaps) - best < 3 or wide[best] < 2.2 * narrow[best] or wide[best] < 0.55:
+        return _WIDEST_GAP
+    return float(np.clip((narrow[best] + wide[best]) / 2, 0.38, _WIDEST_GAP))
+
+
+def _attached(edges: np.ndarray, rooms: np.ndarray, size: float) -> tuple[np.ndarray, np.ndarray]:
+    """Each small mark and the word that it belongs to, or both words that it stands between."""
+    (left, top, right, bottom), heights = edges.T, edges[:, 3] - edges[:, 1]
+    small, word = level_pairs(top - 0.15 * heights, bottom + 0.15 * heights)
+    small, word = np.where(heights[small] < heights[word], (small, word), (word, small))
+    gaps = np.maximum(left[small] - right[word], left[word] - right[small]) / heights[word]
+    widths, place = right - left, (top[small] + bottom[small]) / 2 - top[word]
+    fit = (
+        ((rooms[small] == rooms[word]) | (gaps < -0.1))
+        & (heights[small] < np.where(gaps < 0.1, 0.65, _SMALL) * heights[word])
+        & (widths[small] < 1.5 * heights[word])
+        & ((heights[small] < 0.7 * size) | (np.abs(gaps) < 0.12))  # else it stands by itself
+        & (np.abs(place / heights[word] - 0.55) < 0.72)
+        & (gaps < np.where(widths[small] > 1.5 * heights[small], 0.75, 0.45))
+    )
+    off_line = np.maximum(np.abs(place / heights[word] - 0.55) - 0.45, 0)
+    order = np.flatnonzero(fit)[np.argsort((gaps.clip(0) + 2 * off_line)[fit])]
+    small, word, gaps = small[order], word[order], gaps[order]
+    _, firsts, inverse = np.unique(small, return_index=True, return_inverse=True)
+    host = word[firsts][inverse]
+    shared = np.minimum(bottom[word], bottom[host]) - np.maximum(top[word], top[host])
+    is_minus = (widths[small] > 1.5 * heights[small]) & (gaps > gaps[firsts][inverse] + 0.25)
+    is_dust = np.maximum(widths, heights)[small] < 0.05 * heights[word]
+    bridges = (shared > 0.5 * np.maximum(heights[word], heights[host])) & ~is_minus & ~is_dust
+    return small[bridges], word[bridges]
