@@ -10,11 +10,13 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import train_test_split
 
 from inkdigit import nn
+from inkdigit.jit import cores
 from inkdigit.sklearn.rows import Rows
 
 Settings = Any  # the estimator, read for its parameters
 
 USUAL_BATCH = 200
+WORK_FOR_THREADS = 30_000_000  # multiplications in an epoch that repay starting them
 ADAPTIVE_CUT, LEAST_RATE = 5, 1e-6
 
 
@@ -65,6 +67,8 @@ class Descent:
         steps = math.ceil(samples / batch)
         if steps == 1 and not settings.dropout:
             rows = rows.merged()
+        work = samples * self.network.size
+        self.trainer.threads = cores() if work >= WORK_FOR_THREADS else 1
         order, squares = np.arange(len(rows)), self._squared_weights()
         penalty = settings.alpha / 2 * steps / rows.weights.sum()
         for self.epochs in range(1, count + 1):
