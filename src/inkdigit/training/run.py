@@ -11,13 +11,14 @@ import numpy as np
 from inkdigit.data import Samples
 from inkdigit.data.loading import Source
 from inkdigit.errors import InkdigitError
-from inkdigit.model import InputForm, Model, load
+from inkdigit.model import Calibration, InputForm, Model, load
 from inkdigit.training.checkpoint import Checkpoint
 from inkdigit.training.evaluation import given_or_mnist, in_natural_order, scorer
 from inkdigit.training.feed import GridFeed
 from inkdigit.training.loop import Loop, Progress
 from inkdigit.training.recipe import Recipe
 
+_DOUBT = 0.0005  # Left in the clearest sample. It gave the best likelihood on held-out digits.
 _log = logging.getLogger(__name__)
 
 
@@ -90,9 +91,19 @@ def _untrained(samples: Samples, recipe: Recipe, seed: int) -> Model:
             raise InkdigitError("it is for a line reader. Fine-tune one with --from default.")
         form = _form_for(samples, recipe, len(alphabet))
         network, logits = recipe.network(form, len(alphabet), seed), recipe.loss != "squared-error"
-        return Model(network, alphabet, form, recipe=recipe.to_dict(), logits=logits)
+        calibration = _undoing(recipe.smoothing if logits else 0, len(alphabet))
+        return Model(network, alphabet, form, calibration, recipe.to_dict(), logits=logits)
     except InkdigitError as error:
         raise InkdigitError(f"{recipe.name}: {error}") from None
+
+
+def _undoing(smoothing: float, classes: int) -> Calibration:
+    """Smoothed targets teach a network to doubt even the clearest sample. This takes that back."""
+    if not smoothing:
+        return Calibration()
+    taught = np.log1p(classes * (1 - smoothing) / smoothing)  # The right class's lead, in logits.
+    wanted = np.log((classes - 1) / _DOUBT)
+    return Calibration(temperature=round(float(np.clip(taught / wanted, 0.1, 1)), 3))
 
 
 def _form_for(samples: Samples, recipe: Recipe, classes: int) -> InputForm:
