@@ -9,7 +9,7 @@ import sys
 import typer
 
 from inkdigit import __version__
-from inkdigit.cli import evaluate, export, jobs, models, read, serve, sweep, train
+from inkdigit.cli import app, evaluate, export, jobs, models, read, serve, sweep, train
 from inkdigit.errors import InkdigitError
 
 commands = typer.Typer(
@@ -23,6 +23,7 @@ commands.command()(train.train)
 commands.command()(evaluate.evaluate)
 commands.command()(sweep.sweep)
 commands.command()(export.export)
+commands.command()(app.app)
 commands.command()(serve.serve)
 commands.add_typer(models.models)
 commands.add_typer(jobs.jobs)

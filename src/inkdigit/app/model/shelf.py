@@ -1,0 +1,59 @@
+"""The server's models, and what came of learning from corrections."""
+
+import math
+from dataclasses import dataclass
+
+from inkdigit.client import Client
+from inkdigit.protocol import Job, ModelInfo
+
+_ON_A_PAGE = 12
+
+
+@dataclass(frozen=True)
+class Lesson:
+    model: ModelInfo
+    scores: dict[str, tuple[float | None, float | None]]  # before and after, on unseen samples
+
+
+class Shelf:
+    def __init__(self, server: Client) -> None:
+        self._server = server
+        self.models: list[ModelInfo] = []
+        self.previous: str | None = None
+        self.ticked: set[str] = set()
+        self.learning: Job | None = None  # the latest job that learns from corrections
+
+    def refresh(self) -> None:
+        self.previous = self._server.status().previous
+        self.learning = next((job for job in self._server.jobs() if job.request.corrections), None)
+        self.models = sorted(self._server.models(), key=lambda info: not info.promoted)
+
+    @property
+    def pages(self) -> int:
+        return max(1, math.ceil(len(self.models) / _ON_A_PAGE))
+
+    def page(self, number: int) -> list[ModelInfo]:
+        """The promoted model, then the others from the newest."""
+        first = (min(number, self.pages) - 1) * _ON_A_PAGE
+        return self.models[first : first + _ON_A_PAGE]
+
+    def compared(self) -> list[ModelInfo]:
+        return [info for info in self.models if info.name in self.ticked]
+
+    @property
+    def is_learning(self) -> bool:
+        return self.learning is not None and not self.learning.ended
+
+    def follow_learning(self) -> None:
+        if self.learning:
+            self.learning = self._server.job(self.learning.id)
+            if self.learning.ended:
+                self.refresh()
+
+    def lesson(self) -> Lesson | None:
+        """None until the job is done, and again once its model has been deleted."""
+        for info in self.models:
+            if self.learning and info.job == self.learning.id:
+                before, after = info.metrics["before"], info.metrics["after"]
+                return Lesson(info, {name: (before[name], after[name]) for name in before})
+        return None

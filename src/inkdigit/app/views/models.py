@@ -1,0 +1,157 @@
+"""The Models screen: learning from corrections, the list of models, and their comparison."""
+
+from dataclasses import dataclass
+
+from nicegui import ui
+
+from inkdigit.app.model.shelf import Lesson, Shelf
+from inkdigit.app.views.inputs import FilePicker
+from inkdigit.app.views.jobs import JobStatus
+from inkdigit.app.views.widgets import (
+    Handler,
+    box,
+    facts,
+    figure,
+    heading,
+    icon_button,
+    note,
+    percent,
+    quiet_button,
+    t,
+)
+from inkdigit.protocol import BUNDLED_MODEL, MAX_MODEL_BYTES, MEGABYTE, ModelInfo
+
+MODEL_SUFFIX = ".safetensors"
+
+
+@dataclass(frozen=True)
+class ModelHandlers:
+    """Each is called with a model's name."""
+
+    tick: Handler
+    promote: Handler
+    download: Handler
+    delete: Handler
+
+
+class ModelsView:
+    def __init__(self, handlers: ModelHandlers) -> None:
+        self._on = handlers
+        self.file = FilePicker([MODEL_SUFFIX], MAX_MODEL_BYTES)
+        with box("split"):
+            with box("stack"):
+                with box("card"):
+                    self._build_list()
+                self._comparison = box("card").props("data-testid=comparison").set_visibility(False)
+            with box("card phone-first"):
+                self._build_learning()
+
+    def _build_list(self) -> None:
+        with box("bar"):
+            with box("grow"):
+                heading(t("Models"))
+            self.roll_back = quiet_button("", "o_history").set_visibility(False)
+            self._upload = self.file.opened_by(icon_button(t("Upload a model"), "o_upload"))
+        self._list = box("stack rows")
+        self.pages = ui.pagination(1, 1).props("max-pages=7").set_visibility(False)
+        note(t("Everyone reads with the promoted model. Tick models to compare them."))
+
+    def _build_learning(self) -> None:
+        heading(t("Learn from my corrections"))
+        note(t("Tunes the promoted model to your corrections, without forgetting the rest."))
+        with box("bar"):
+            with box("grow"):
+                self._corrections = figure(t("Corrections")).props("data-testid=corrections")
+            self.learn = ui.button(t("Learn"), icon="o_school")
+        self.status = JobStatus()
+        self.status.frame.visible = False
+        self._lesson = box("stack").props("data-testid=lesson").set_visibility(False)
+
+    def show_corrections(self, count: int, can_learn: bool) -> None:
+        self._corrections.text = f"{count:,}"
+        self.learn.enabled = can_learn
+
+    def show_shelf(self, shelf: Shelf, is_owner: bool) -> None:
+        self.roll_back.text = t("Roll back to {name}", name=shelf.previous)
+        self.roll_back.visible = is_owner and shelf.previous is not None
+        self._upload.visible = is_owner
+        self.pages.max, self.pages.visible = shelf.pages, shelf.pages > 1
+        with self._list.clear():
+            for info in shelf.page(self.pages.value or 1):
+                self._entry(info, info.name in shelf.ticked, is_owner)
+
+    def _entry(self, info: ModelInfo, ticked: bool, is_owner: bool) -> None:
+        name, on = info.name, self._on
+        with box("entry") as entry:
+            entry.props["data-model"] = name
+            tick = ui.checkbox(value=ticked, on_change=lambda event: on.tick(name, event.value))
+            tick.props("dense").props["aria-label"] = t("Compare {name}", name=name)
+            with box("model-name"):
+                heading(name)
+                note(f"{_kind(info)} · {_accuracy(info)}")
+            with box("bar tight actions"):
+                if info.promoted:
+                    ui.label(t("Promoted")).classes("badge good")
+                elif is_owner:
+                    quiet_button(t("Promote"), on_click=lambda: on.promote(name))
+                icon_button(t("Download"), "o_download", lambda: on.download(name))
+                if is_owner:
+                    delete = icon_button(t("Delete"), "o_delete", lambda: on.delete(name))
+                    delete.enabled = not info.promoted and name != BUNDLED_MODEL
+
+    def show_comparison(self, models: list[ModelInfo]) -> None:
+        self._comparison.visible = bool(models)
+        rows = {
+            "": lambda info: info.name,
+            t("Test accuracy"): _accuracy,
+            t("Reads"): _kind,
+            t("Recipe"): lambda info: info.recipe,
+            t("Weights"): lambda info: f"{info.weights:,}",
+            t("File"): lambda info: f"{info.size / MEGABYTE:.2f} MB",
+            t("Epochs"): lambda info: _metric(info, "epochs", "{}"),
+            t("Training time"): lambda info: _metric(info, "train_seconds", t("{:,.1f} s")),
+            t("Added"): lambda info: f"{info.created.astimezone():%Y-%m-%d %H:%M}",
+        }
+        with self._comparison.clear():
+            heading(t("Side by side"))
+            facts([[title, *map(fact, models)] for title, fact in rows.items()])
+
+    def show_lesson(self, lesson: Lesson | None, is_owner: bool) -> None:
+        self._lesson.visible = lesson is not None
+        with self._lesson.clear():
+            if lesson is None:
+                return
+            titles = {"held_out": t("Your corrections"), "mnist": "MNIST"}
+            rows = [
+                [titles.get(name, name), percent(before, 1), percent(after, 1)]
+                for name, (before, after) in lesson.scores.items()
+            ]
+            facts([[t("Read correctly"), t("Before"), t("After")], *rows])
+            note(t("Measured on samples that it did not train on."))
+            name = lesson.model.name
+            with box("bar"):
+                if lesson.model.promoted:
+                    ui.label(t("{name} is promoted", name=name)).classes("badge good")
+                elif is_owner:
+                    ui.button(
+                        t("Promote {name}", name=name), on_click=lambda: self._on.promote(name)
+                    )
+                    quiet_button(t("Discard"), on_click=lambda: self._on.delete(name))
+
+
+def _kind(info: ModelInfo) -> str:
+    return t("Whole numbers") if info.is_line else t("{n} classes", n=len(info.alphabet))
+
+
+def _accuracy(info: ModelInfo) -> str:
+    """With its data, since figures on different data cannot be compared."""
+    share, data = info.metrics.get("test_accuracy"), info.metrics.get("data")
+    if not isinstance(share, int | float):
+        return t("not tested")
+    return t("{share} on {data}", share=percent(share, 2), data=data) if data else percent(share, 2)
+
+
+def _metric(info: ModelInfo, name: str, form: str) -> str:
+    """An uploaded model's metrics may hold anything."""
+    value = info.metrics.get(name)
+    return form.format(value) if isinstance(value, int | float) else percent(None)
