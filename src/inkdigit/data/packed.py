@@ -5,7 +5,6 @@ The file is a zip of NumPy arrays: every picture's pixels end to end, their shap
 
 import io
 import zipfile
-import zlib
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +36,7 @@ def pack(samples: Samples) -> bytes:
 
 def unpack(file: Path, name: str) -> Samples:
     try:
-        with np.load(file, allow_pickle=False) as arrays:
+        with file.open("rb") as stream, np.load(stream, allow_pickle=False) as arrays:
             _check_size(sum(member.file_size for member in arrays.zip.infolist()), name)
             labels = _expect(arrays["labels"], 1, "U")
             if "grid" in arrays:
@@ -50,7 +49,7 @@ def unpack(file: Path, name: str) -> Samples:
         return Samples(images, labels, name)
     except InkdigitError:
         raise
-    except (ValueError, TypeError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except Exception as error:  # zipfile and NumPy raise every kind of error at a damaged file
         raise InkdigitError(f"{name}: the packed samples are damaged. Send them again.") from error
 
 
