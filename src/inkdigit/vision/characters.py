@@ -24,7 +24,7 @@ def cut_characters(ink: np.ndarray) -> list[np.ndarray | str]:
     for members in _columns(stats):
         own = cv2.dilate(np.isin(labels, members).view(np.uint8), np.ones((3, 3), np.uint8))
         left, top, wide, high = cv2.boundingRect(own)
-        if high >= _LOWEST_DIGIT * height:
+        if high >= _LOWEST_DIGIT * height or (high > 2 * wide and top < 0.4 * height):
             characters += _parted((ink * own)[top : top + high, left : left + wide])
         elif wide > 1.5 * high and top + high < 0.8 * height:
             characters.append("-")
@@ -44,7 +44,10 @@ def _columns(stats: np.ndarray) -> list[list[int]]:
         left, top, width, high, _ = stats[label].tolist()
         is_bar = high < _LOWEST_DIGIT * height and top < 0.2 * height
         overlap = min(end, left + width) - left
-        if columns and overlap > (-0.2 * height if is_bar else 0.5 * min(width, end - start)):
+        is_half = overlap > -0.07 * height and max(end, left + width) - start < 0.8 * height
+        if columns and (
+            is_half or overlap > (-0.2 * height if is_bar else 0.5 * min(width, end - start))
+        ):
             columns[-1].append(label)
             end = max(end, left + width)
         else:

@@ -15,6 +15,7 @@ from inkdigit.vision.tables import Table, find_tables
 
 _LEAST_SKEW = 2.5  # degrees; with less, turning the page would blur it for nothing
 _EDGE = 0.008  # of the longer side: a line that keeps this near the sheet's edge is that edge
+_GHOST = 0.1  # of the darkest ink: fainter lines are only JPEG ripples beside real ones
 _SKEWS = np.radians(np.arange(-25, 26))
 
 
@@ -47,16 +48,22 @@ def lay_out(picture: Picture) -> Layout:
 
 def take_apart(view: View, grain: float) -> Layout:
     """Rub out the rules of a view, and find the marks that are left."""
-    ink = view.ink
-    strokes = find_strokes(ink, grain)
+    ink, side = view.ink, max(view.ink.shape)
+    dark = dark_level(ink, grain)
+    floor = max(grain, _GHOST * dark)
+    strokes = find_strokes(ink, floor)
     rules = sure_rules(strokes, ink)
-    if ruling := ruling_of(strokes, rules, dark_level(ink, grain)):
-        # Lines that a pen drew along the ruling can be followed only once that is gone.
-        ink, grain = ruling.rubbed_out(ink), max(grain, 1.1 * ruling.level)
-        strokes = find_strokes(ink, 1.5 * grain)
+    if ruling := ruling_of(strokes, rules, dark):
+        # Lines that a pen drew along the ruling are followed in what is darker than that.
+        strokes = find_strokes(ink, max(floor, 0.5 * ruling.level), above=round(1.2 * ruling.level))
+        strokes = strokes.darker_than(max(1.7 * ruling.level, 0.35 * dark))
+        ink, grain = ruling.rubbed_out(ink), max(grain, 0.7 * ruling.level)
         rules = sure_rules(strokes, ink)
     marks = find_marks(rules.rubbed_out(ink), grain)
-    if long := long_rules(strokes, rules, marks.usual_size or max(ink.shape), max(ink.shape)):
+    size = marks.usual_size or side
+    if (rules or ruling) and (marks.sizes.max(1) > 2.5 * size).any():
+        strokes = find_strokes(marks.ink, floor)  # stretches that were lost among the writing
+    if long := long_rules(strokes, rules, size, side):
         marks = find_marks(long.rubbed_out(marks.ink), grain)
     marks = marks.take(~_is_surroundings(marks, view))
     return _unstacked(Layout(view, ruling, rules + long, marks), grain)

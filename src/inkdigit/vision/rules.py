@@ -1,16 +1,16 @@
 """Which strokes are rules: ruled and squared paper, table borders, boxes and underlines."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from inkdigit.vision.groups import groups_of, weighted_median
-from inkdigit.vision.tracing import Stroke, rub_out, trace
+from inkdigit.vision.tracing import FAINT, Stroke, rub_out, trace
 
 _DARKER = 1.7  # times the level of a line makes a stroke another pen's
 _SOLID, _BROKEN = 0.1, 0.4  # the share of gaps allowed in a dark line and in a faint one
-_FAINT = 60
+_SMALLEST_CELL = 16  # pixels
 _RULING = 0.55  # of the darkness of the writing: the most that the lines of the paper have
 
 
@@ -51,6 +51,9 @@ class Rules:
         """The lines with these indices."""
         return Rules([self.across[each] for each in across], [self.down[each] for each in down])
 
+    def darker_than(self, level: float) -> "Rules":
+        return Rules(*([s for s in side if s.level > level] for side in (self.across, self.down)))
+
     def within(self, outline: np.ndarray, margin: float) -> "Rules":
         """The lines whose middles are more than `margin` inside an outline."""
 
@@ -84,14 +87,15 @@ class Rules:
         )
 
 
-def find_strokes(ink: np.ndarray, grain: float) -> Rules:
-    """Every stroke that might be a rule. A row of letters has more gaps than a rule has."""
+def find_strokes(ink: np.ndarray, grain: float, above: int = 0) -> Rules:
+    """Every stroke darker than `above` that might be a rule. A row of letters has too many gaps."""
+    ink = cv2.subtract(ink, np.full_like(ink, above)) if above else ink
 
     def unbroken(strokes: list[Stroke]) -> list[Stroke]:
         return [
-            each
+            replace(each, level=each.level + above)
             for each in strokes
-            if each.gaps < (_BROKEN if each.level < _FAINT else _SOLID)
+            if each.gaps < (_BROKEN if each.level < FAINT else _SOLID)
             and (each.level > 2 * grain or each.bow < 1 + 0.015 * len(each))  # else it is grain
         ]
 
@@ -111,10 +115,10 @@ def long_rules(strokes: Rules, known: Rules, size: float, side: int) -> Rules:
     """The other strokes that are too long for writing `size` tall on a page `side` long."""
 
     def long(candidates: list[Stroke], taken: set[Stroke], least: float) -> list[Stroke]:
-        return [s for s in candidates if len(s) > max(least, 25 * s.width) and s not in taken]
+        return [s for s in candidates if len(s) > max(least, 20 * s.width) and s not in taken]
 
     return Rules(
-        long(strokes.across, set(known.across), 3.2 * size),
+        long(strokes.across, set(known.across), 2.8 * size),
         long(strokes.down, set(known.down), max(4.5 * size, 0.1 * side)),
     )
 
@@ -126,13 +130,17 @@ def ruling_of(strokes: Rules, sure: Rules, dark: float) -> Rules:
     faint = [s.level for s in family if len(s) > longest / 3 and s.level < _RULING * dark]
     if len(faint) < 6:
         return Rules([], [])
-    limit, known = min(_DARKER * np.median(faint), 0.65 * dark), {*sure.across, *sure.down}
-    return Rules(
-        *(
-            [s for s in side if s.level < limit and (s in known or len(s) > longest / 8)]
-            for side in (strokes.across, strokes.down)
-        )
-    )
+    level = float(np.median(faint))
+    limit = np.clip(_DARKER * level, 0.35 * dark, 0.65 * dark)
+
+    def is_ruling(stroke: Stroke) -> bool:
+        if len(stroke) > longest / 8:
+            return bool(stroke.level < limit)
+        return (
+            0.5 * level < stroke.level < 1.3 * level and stroke.bow < 1.5
+        )  # a piece between two words
+
+    return Rules([*filter(is_ruling, strokes.across)], [*filter(is_ruling, strokes.down)])
 
 
 def crossings(rules: Rules) -> np.ndarray:
@@ -196,7 +204,9 @@ def _in_grids(strokes: Rules, ink: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     for (across, down), (left, top, right, bottom), size in zip(grids, boxes, sizes, strict=True):
         # A lone small grid may be a square 0 or 8, unless there is writing in it.
         twins = (np.abs(sizes - size) < 0.12 * size).all(1).sum()
-        if len(across) + len(down) < 6 and twins < 3:
+        if size.min() < _SMALLEST_CELL:
+            meets[across] = False
+        elif len(across) + len(down) < 6 and twins < 3:
             dx, dy = size // 6
             inside = ink[top + dy : bottom - dy + 1, left + dx : right - dx + 1]
             if inside.max(initial=0) < 0.3 * strokes.across[across[0]].level:

@@ -58,19 +58,23 @@ def find_tables(rules: Rules, ruling: Rules, marks: Marks) -> list[Table]:
     lines, has_lent_rows = _table_lines(rules, ruling, marks.usual_size)
     tables = []
     for grid in sorted(_grids(lines), key=lambda each: each.edges[1]):
+        grid = grid.darker_than(0.25 * grid.level * (not has_lent_rows))
+        if not grid.across or not grid.down:
+            continue
         left, _, right, _ = grid.edges
         size = marks.inside(grid.edges).usual_size or marks.usual_size
         across = _with_open_sides(_lines(grid.across, size), grid.down, size)
         down = _lines(grid.down, size)
         down = down if has_lent_rows else _with_open_sides(down, grid.across, size)
-        is_column = len(across) > 2 and size < right - left < 8 * size
-        if len(across) > 1 and len(down) > (1 if is_column else 2):
+        is_column = len(across) > 2 and not has_lent_rows and size < right - left < 8 * size
+        if len(across) > 1 and len(down) > (1 if is_column else 2) and right - left > 2 * size:
             tables.append(Table(across, down))
     return tables
 
 
 def _table_lines(rules: Rules, ruling: Rules, size: float) -> tuple[Rules, bool]:
     """The lines that tables are made of, and whether their rows are lent by ruled paper."""
+    ruling = Rules(*(_long(side) for side in (ruling.across, ruling.down)))
     row, column, width = _pitch(ruling.across), _pitch(ruling.down), _extent(ruling.across)
     is_squared = 0.85 * row < column < min(1.18 * row, max(2.2 * size, width / 14))
     both = rules + ruling
@@ -83,6 +87,11 @@ def _table_lines(rules: Rules, ruling: Rules, size: float) -> tuple[Rules, bool]
         return rules, False
     down = [each for each in rules.down if len(each) < 0.9 * (bottom - top)]
     return Rules(both.across, both.down if len(both.down) - len(down) > 3 else down), True
+
+
+def _long(strokes: list[Stroke]) -> list[Stroke]:
+    least = max(0.25 * _extent(strokes), 100)
+    return [each for each in strokes if len(each) > least]
 
 
 def _extent(strokes: list[Stroke]) -> float:
@@ -126,6 +135,12 @@ def _lines(strokes: list[Stroke], size: float) -> list[Line]:
     reach = max(_NARROWEST * size, min(0.4 * min(map(len, strokes)), size))  # as between boxes
     same = np.nonzero((apart < reach) & ((ends - starts)[:, None] >= ends - starts))
     lines = [Line([strokes[each] for each in group]) for group in groups_of(len(strokes), *same)]
+    lengths = [sum(map(len, line.pieces)) for line in lines]
+    lines = [
+        line
+        for line, length in zip(lines, lengths, strict=True)
+        if length > 0.15 * np.median(lengths)
+    ]
     middle = np.array([(starts.min() + ends.max()) / 2])
     return sorted(lines, key=lambda line: line.at(middle)[0])
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from inkdigit.jit import compiled
 
+FAINT = 60  # a line below this level fades in and out
 _SHORTEST = 18  # pixels
 _SLENDER = 8.0  # times its width is the least that a stroke is long
 _WIDEST = 16
@@ -81,17 +82,21 @@ def _trace_all(
             if pen > _WIDEST:
                 continue
             # Going down finds the slope; coming back from the far end then traces the whole.
-            last, slope, level, pen, _, _ = _follow(ink, path, y, 1, 0.0, level, pen, floor)
+            last, slope, level, pen, trust, _ = _follow(ink, path, y, 1, 0.0, level, pen, floor, 0)
             if last - y < _SEED_STEP:
                 continue
             first, _, level, pen, clean, gaps = _follow(
-                ink, path, last, -1, -slope, level, pen, floor
+                ink, path, last, -1, -slope, level, pen, floor, min(trust, 150)
             )
             length = last - first + 1
             fresh = 0
             for row in range(first, last + 1):
                 fresh += taken[row, min(max(int(path[row] + 0.5), 0), width - 1)] == 0
-            if length < max(_SHORTEST, _SLENDER * pen) or min(clean, fresh) < 0.4 * length:
+            if (
+                length < max(_SHORTEST, _SLENDER * pen)
+                or clean < 0.4 * length
+                or fresh < 10 + 0.05 * length
+            ):
                 continue
             for row in range(first, last + 1):
                 for column in range(
@@ -118,9 +123,11 @@ def _follow(
     level: float,
     pen: float,
     floor: float,
+    trust: int,
 ) -> tuple[int, float, float, float, int, int]:
     """Walk from `path[y]`, filling in `path`, and coast wherever the stroke is hidden or broken.
 
+    `trust` is how many clean rows the given slope rests on.
     Returns the last row, the slope there, the mean level and width, and the clean and blank rows.
     """
     height, width = ink.shape
@@ -129,22 +136,24 @@ def _follow(
     clean, blank, gaps, lost, owed = 1, 0, 0, 0.0, 0
     while 0 <= y + step < height and 0 <= x + slope <= width - 1 and abs(slope) < _STEEPEST:
         y, x = y + step, x + slope
-        slack = 1.0 + 0.25 * pen + 0.1 * lost
+        slack = 1.0 + 0.25 * pen + 0.08 * lost
         peak = int(x + 0.5)
         for column in range(max(int(x - slack + 0.5), 0), min(int(x + slack + 1.5), width)):
             if ink[y, column] > ink[y, peak]:
                 peak = column
         found = float(ink[y, peak])
         if found < max(0.7 * floor, 0.35 * level):
-            blank, lost, owed = blank + 1, lost + 1, min(owed + 2, 40)
+            blank, owed = blank + 1, min(owed + 2, 40)
+            lost += 1 if level < FAINT else 5  # a gap in a dark line is more likely its end
         else:
             centre, across = _ridge(ink, y, peak)
             if across <= 1.5 * pen + 1 and abs(centre - x) <= slack and found < 2 * level + 8:
                 clean, lost, owed = clean + 1, 0.0, max(owed - 1, 0)
-                slope += (centre - x) * max(0.015, 1 / (clean + 3))
+                slope += (centre - x) * max(0.015, 1 / (clean + trust + 3))
                 x += 0.4 * (centre - x)
                 levels, pens = levels + found, pens + across
-                level, pen = level + (found - level) * max(0.03, 1 / clean), pens / clean
+                gain = max(0.02, 1 / (clean + trust))
+                level, pen = level + gain * (found - level), pen + gain * (across - pen)
                 if not owed:  # what lies beyond a gap must go on for a while to count
                     last, last_slope, gaps = y, slope, blank
             else:
@@ -152,9 +161,9 @@ def _follow(
                 if not owed and lost < 2.5:  # a stroke may end in the line that it meets
                     last = y
         path[y] = x
-        if lost > min(2 + 0.12 * clean, 24):
+        if lost > min(2 + 0.12 * (clean + trust), 24):
             break
-    return last, last_slope, levels / clean, pen, clean, gaps
+    return last, last_slope, levels / clean, pens / clean, clean, gaps
 
 
 @compiled
@@ -175,7 +184,7 @@ def _ridge(ink: np.ndarray, y: int, peak: int) -> tuple[float, float]:
 @compiled
 def _rub_out(ink: np.ndarray, start: int, centres: np.ndarray, level: float, pen: float) -> None:
     height, width = ink.shape
-    reach, overrun = 0.7 * pen + 1.2, int(2 * pen) + 3
+    reach, overrun, pace = 0.7 * pen + 1.2, int(pen) + 2, level / 120
     for y in range(max(start - overrun, 0), min(start + len(centres) + overrun, height)):
         centre = centres[min(max(y - start, 0), len(centres) - 1)]
         left, right = int(np.floor(centre - reach)), int(np.ceil(centre + reach))
@@ -184,10 +193,10 @@ def _rub_out(ink: np.ndarray, start: int, centres: np.ndarray, level: float, pen
         for slant in range(-int(reach), int(reach) + 1):
             beside = max(beside, min(_at(ink, y - slant, left), _at(ink, y + slant, right)))
         kept = beside if beside > 0.2 * level + 12 else 0
-        darkest = 1.5 * level + 12 if kept else 2 * level + 16  # darker ink is writing too
+        level += pace * np.sign(_at(ink, y, int(centre + 0.5)) - level)  # a running median
         for x in range(max(left + 1, 0), min(right, width)):
-            if kept < ink[y, x] < darkest:
-                ink[y, x] = kept
+            # Where a pen runs along a faint line, what it adds to the line is left.
+            ink[y, x] = max(min(ink[y, x], kept), int(ink[y, x] - 1.3 * level - 6))
 
 
 @compiled

@@ -20,7 +20,7 @@ def find_words(marks: Marks, rooms: np.ndarray) -> list[np.ndarray]:
     characters = groups_of(len(marks), *_stacked(marks, rooms))
     edges = bounds_of(marks.edges, characters)
     rooms = rooms[[each[marks.areas[each].argmax()] for each in characters]]
-    left, right, gaps = _neighbours(edges, rooms)
+    left, right, gaps = _neighbours(edges, rooms, marks.usual_size)
     joined = gaps < np.where(
         rooms[left] > 0, _WIDEST_IN_CELL, _gap_limits(edges, left, right, gaps)
     )
@@ -60,24 +60,26 @@ def in_lines(edges: np.ndarray) -> list[list[int]]:
 def _stacked(marks: Marks, rooms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Pairs of marks that are pieces of one character, such as a 5 and its bar."""
     (left, top, right, bottom), (widths, heights) = marks.edges.T, marks.sizes.T
-    a, b = level_pairs(top, bottom + 0.2 * marks.sizes.max(1).clip(max=2 * marks.usual_size) + 2)
+    a, b = level_pairs(
+        top, bottom + 0.25 * marks.sizes.max(1).clip(marks.usual_size, 2 * marks.usual_size)
+    )
     shared = np.minimum(right[a], right[b]) - np.maximum(left[a], left[b])
     a, b, shared = (each[shared > -2] for each in (a, b, shared))
     joint = np.maximum(bottom[a], bottom[b]) - np.minimum(top[a], top[b])
     taller, lower = np.maximum(heights[a], heights[b]), np.minimum(heights[a], heights[b])
     is_piece = (joint < 1.3 * taller) | ((joint < 1.25 * marks.usual_size) & (lower > 0.2 * joint))
     is_frame = (taller > 2.5 * marks.usual_size) & (lower > 0.5 * marks.usual_size)
-    is_tail = (lower < 0.35 * taller) & (joint < taller + lower + 4)  # cut off by a border
-    joined = (
-        ((rooms[a] == rooms[b]) | is_tail)
-        & is_piece
-        & ~is_frame
-        & (shared + 2 > 0.3 * np.minimum(widths[a], widths[b]))
-    )
+    joined = is_piece & ~is_frame & (shared + 2 > 0.3 * np.minimum(widths[a], widths[b]))
+    at_home = joined & (rooms[a] == rooms[b])
+    # A scrap that is alone on its side of a border is the tail of a character on the other.
+    is_alone = ~np.isin(np.where(heights[a] < heights[b], a, b), [a[at_home], b[at_home]])
+    joined = at_home | (joined & is_alone & (lower < 0.35 * taller) & (joint < taller + lower + 4))
     return a[joined], b[joined]
 
 
-def _neighbours(edges: np.ndarray, rooms: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _neighbours(
+    edges: np.ndarray, rooms: np.ndarray, size: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each character, the next of about its size to its right, and the gap between them."""
     (left, top, right, bottom), heights = edges.T, edges[:, 3] - edges[:, 1]
     a, b = level_pairs(top, bottom)
@@ -87,7 +89,12 @@ def _neighbours(edges: np.ndarray, rooms: np.ndarray) -> tuple[np.ndarray, np.nd
     # A 1 is narrower than the room that it is given.
     spare = np.maximum(0.35 * heights - (right - left), 0) / 2
     gaps = (left[b] - right[a] - spare[a] - spare[b]) / (0.75 * taller + 0.25 * lower)
-    fit = (rooms[a] == rooms[b]) & (shared > 0.45 * lower) & (lower >= _SMALL * taller) & (gaps < 3)
+    is_short_digit = (lower > np.maximum(0.35 * taller, 0.5 * size)) & (gaps < 0.3)
+    hangs = (np.abs(top[a] - top[b]) > 0.55 * taller) & (
+        (top[a] > top[b]) == (heights[a] < heights[b])
+    )
+    is_alike = ((lower >= _SMALL * taller) | is_short_digit) & ~hangs  # as a comma does
+    fit = (rooms[a] == rooms[b]) & (shared > 0.35 * lower) & is_alike & (gaps < 3)
     order = np.flatnonzero(fit)[np.argsort(gaps[fit])]
     nearest = np.union1d(*(order[np.unique(side[order], return_index=True)[1]] for side in (a, b)))
     return a[nearest], b[nearest], gaps[nearest]
@@ -131,21 +138,30 @@ def _attached(edges: np.ndarray, rooms: np.ndarray, size: float) -> tuple[np.nda
     small, word = np.where(heights[small] < heights[word], (small, word), (word, small))
     gaps = np.maximum(left[small] - right[word], left[word] - right[small]) / heights[word]
     widths, place = right - left, (top[small] + bottom[small]) / 2 - top[word]
-    fit = (
-        ((rooms[small] == rooms[word]) | (gaps < -0.1))
-        & (heights[small] < np.where(gaps < 0.1, 0.65, _SMALL) * heights[word])
+    drop = (top[small] - top[word]) / heights[word]
+    is_comma = (
+        (drop > 0.5)
+        & (drop < 1)
+        & (heights[small] < 0.8 * heights[word])
+        & (widths[small] < 0.4 * heights[word])
+    )
+    is_small = (
+        (heights[small] < np.where(gaps < 0.1, 0.65, _SMALL) * heights[word])
         & (widths[small] < 1.5 * heights[word])
         & ((heights[small] < 0.7 * size) | (np.abs(gaps) < 0.12))  # else it stands by itself
         & (np.abs(place / heights[word] - 0.55) < 0.72)
-        & (gaps < np.where(widths[small] > 1.5 * heights[small], 0.75, 0.45))
     )
+    is_within = (gaps < -0.1) & (heights[small] < 0.42 * heights[word])
+    reach = np.where((widths[small] > 1.5 * heights[small]) | (drop > 0.5), 0.75, 0.45)
+    fit = (is_small | is_comma) & ((rooms[small] == rooms[word]) | is_within) & (gaps < reach)
     off_line = np.maximum(np.abs(place / heights[word] - 0.55) - 0.45, 0)
     order = np.flatnonzero(fit)[np.argsort((gaps.clip(0) + 2 * off_line)[fit])]
     small, word, gaps = small[order], word[order], gaps[order]
     _, firsts, inverse = np.unique(small, return_index=True, return_inverse=True)
     host = word[firsts][inverse]
     shared = np.minimum(bottom[word], bottom[host]) - np.maximum(top[word], top[host])
-    is_minus = (widths[small] > 1.5 * heights[small]) & (gaps > gaps[firsts][inverse] + 0.25)
+    is_dash = (widths[small] > 1.5 * heights[small]) & (place[order] < 0.75 * heights[word])
+    is_minus = is_dash & (gaps > gaps[firsts][inverse] + 0.25)
     is_dust = np.maximum(widths, heights)[small] < 0.05 * heights[word]
     bridges = (shared > 0.5 * np.maximum(heights[word], heights[host])) & ~is_minus & ~is_dust
     return small[bridges], word[bridges]
