@@ -7,9 +7,11 @@ import numpy as np
 
 from inkdigit.model import Model
 from inkdigit.model.pattern import Pattern
-from inkdigit.reading.finds import Find, as_one, numbers_among, read_words, upright
+from inkdigit.reading.finds import Find, as_one, read_words
+from inkdigit.reading.orientation import upright
 from inkdigit.reading.page import Number, Page
 from inkdigit.reading.pages import Findings
+from inkdigit.reading.sifting import numbers_among
 from inkdigit.reading.template import MISMATCH, Template
 from inkdigit.vision.layout import Layout, take_apart
 from inkdigit.vision.paper import separate, without_grain
@@ -111,7 +113,9 @@ class FormReader:
         for index, field in enumerate(self.template.fields):
             own = [find for find in finds if owners[find.marks[0]] == index]
             # A field is meant to hold a number, so whatever else stands in it needs a look.
-            kept = numbers_among(own, self.printed) or [f.flagged() for f in own if not f.is_slight]
+            kept = numbers_among(own, self.printed) or [
+                f.as_guess() for f in own if not f.scrappiness
+            ]
             if kept:
                 find = as_one(kept)
                 box = layout.view.box_in_picture(find.edges, size)

@@ -1,20 +1,28 @@
 """Reading a whole page: its numbers in order, with their rows and columns."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from inkdigit.model import Model
 from inkdigit.model.pattern import Pattern
-from inkdigit.reading.finds import Find, as_one, numbers_among, read_words, upright
+from inkdigit.reading.finds import Find, as_one, edges_of, read_words
+from inkdigit.reading.orientation import upright
 from inkdigit.reading.page import Number
+from inkdigit.reading.sifting import numbers_among
 from inkdigit.vision.groups import groups_of, level_pairs
 from inkdigit.vision.layout import Layout
+from inkdigit.vision.tables import Table
 from inkdigit.vision.words import find_words, in_lines
 
 Cells = dict[tuple[int, int], list[Find]]  # by row and column
+
+_OUTSIDE = (-1, -1)
+# The share of numbers among the other cells of a row or column that shows what it is for.
+_LABELS, _NUMBERS = 0.35, 0.6
+_CLEAR = 0.85  # a number as sure as this stands even among labels
 
 
 class Findings(NamedTuple):
@@ -33,45 +41,38 @@ class PageReader:
     def read(self, layout: Layout, size: tuple[int, int]) -> Findings:
         """`size` is the picture's width and height."""
         layout, finds = upright(layout, self._finds)
-        is_crop = (
-            all(find.is_number or find.is_slight for find in finds) and len(_lines(finds)) == 1
-        )
-        loose = numbers_among(finds, self.printed or (is_crop and not layout.tables))
-        tables = []
+        solid = [find for find in finds if not find.scrappiness]
+        is_crop = not layout.tables and all(f.is_number for f in solid) and len(_lines(solid)) == 1
+        loose, tables = numbers_among(finds, self.printed or is_crop), []
+        words = [find for find in solid if not find.is_number]
         for table in layout.tables:
-            cells: Cells = defaultdict(list)
-            for find, (row, column) in zip(
-                loose, table.cells(_centres(loose)).tolist(), strict=True
-            ):
-                cells[row, column].append(find)
-            outside = cells.pop((-1, -1), [])
+            cells = _by_cell(table, loose)
+            outside = cells.pop(_OUTSIDE, [])
             if _is_filled_like_a_table(cells):
-                words = [find for find in finds if not find.is_number and not find.is_slight]
-                _flag_words_among_numbers(cells, words, table.cells(_centres(words)))
-                tables.append(_in_rows_of_writing(cells))
                 loose = outside
+                if cells := _without_labels(cells, _by_cell(table, words)):
+                    tables.append(_in_rows_of_writing(cells))
         if self.as_table and loose and not tables:
             tables, loose = [_in_columns(loose)], []
         return Findings(layout, finds, _in_order(tables, loose, layout, size))
 
     def _finds(self, layout: Layout) -> list[Find]:
-        rooms = np.zeros(len(layout.marks), int)
-        for table in layout.tables:
-            own = table.rooms(layout.marks.centres)
-            rooms = np.where(own > 0, own + rooms.max(initial=0), rooms)
-        return read_words(layout, find_words(layout.marks, rooms), self.model, self.pattern)
+        return read_words(layout, find_words(layout.marks, layout.rooms), self.model, self.pattern)
 
 
-def _edges(finds: list[Find]) -> np.ndarray:
-    return np.array([find.edges for find in finds]).reshape(-1, 4)
+def _by_cell(table: Table, finds: list[Find]) -> Cells:
+    cells: Cells = defaultdict(list)
+    for find, (row, column) in zip(finds, table.cells(_centres(finds)).tolist(), strict=True):
+        cells[row, column].append(find)
+    return cells
 
 
 def _centres(finds: list[Find]) -> np.ndarray:
-    return _edges(finds).reshape(-1, 2, 2).mean(1)
+    return edges_of(finds).reshape(-1, 2, 2).mean(1)
 
 
 def _lines(finds: list[Find]) -> list[list[Find]]:
-    return [[finds[each] for each in line] for line in in_lines(_edges(finds))]
+    return [[finds[each] for each in line] for line in in_lines(edges_of(finds))]
 
 
 def _is_filled_like_a_table(cells: Cells) -> bool:
@@ -80,18 +81,28 @@ def _is_filled_like_a_table(cells: Cells) -> bool:
     return sum(crowded) < 0.4 * len(cells)
 
 
-def _flag_words_among_numbers(cells: Cells, words: list[Find], places: np.ndarray) -> None:
-    """Writing with numbers above it and to its left is more likely a bad number than a label."""
-    filled = set(cells)
-    for word, (row, column) in zip(words, places.tolist(), strict=True):
-        above = sum(r < row and c == column for r, c in filled)
-        below = sum(r > row and c == column for r, c in filled)
-        beside = sum(r == row for r, _ in filled)
-        is_among = beside and (above or below or any(r == row and c < column for r, c in filled))
-        if (row, column) not in filled and is_among and word.reading.printed < 0.5:
-            cells[row, column] = [
-                replace(word, reading=replace(word.reading, confidence=0.0)).flagged()
-            ]
+def _without_labels(numbers: Cells, words: Cells) -> Cells:
+    """Among labels, a doubtful number is a label. Among numbers, a word is a doubtful number."""
+    cells = {place: own for place, own in (words | numbers).items() if place != _OUTSIDE}
+    worth = {place: max(find.number_chance for find in own) for place, own in cells.items()}
+    lines: dict[tuple[int, int], list[float]] = defaultdict(list)  # by axis and index
+    for place, value in worth.items():
+        for line in enumerate(place):
+            lines[line].append(value)
+    kept: Cells = {}
+    for place, own in cells.items():
+        shares = {
+            line: (sum(lines[line]) - worth[place]) / (len(lines[line]) - 1)
+            for line in enumerate(place)
+            if len(lines[line]) > 1
+        }
+        is_heading = any(index == 0 and share < _LABELS for (_, index), share in shares.items())
+        is_among_numbers = bool(shares) and min(shares.values()) > _NUMBERS and place[1] > 0
+        if place in numbers and (not is_heading or own[0].reading.confidence > _CLEAR):
+            kept[place] = own
+        elif place not in numbers and is_among_numbers and own[0].reading.printed < 0.5:
+            kept[place] = [as_one(own).as_guess()]
+    return kept
 
 
 def _in_rows_of_writing(cells: Cells) -> Cells:
@@ -104,7 +115,9 @@ def _in_rows_of_writing(cells: Cells) -> Cells:
     for row, band in bands.items():
         finds = [find for cell in band.values() for find in cell]
         columns = [column for column, cell in band.items() for _ in cell]
-        lines = in_lines(_edges(finds)) if len(finds) > 1.5 * len(band) else [[*range(len(finds))]]
+        lines = (
+            in_lines(edges_of(finds)) if len(finds) > 1.5 * len(band) else [[*range(len(finds))]]
+        )
         for offset, line in enumerate(lines):
             for index in line:
                 result[row + added + offset, columns[index]].append(finds[index])
@@ -114,13 +127,13 @@ def _in_rows_of_writing(cells: Cells) -> Cells:
 
 def _in_columns(finds: list[Find]) -> Cells:
     """A table with no rules: numbers that stand over one another are a column."""
-    left, _, right, _ = _edges(finds).T
+    left, _, right, _ = edges_of(finds).T
     spare = np.median([find.height for find in finds]) * 0.25
     groups = groups_of(len(finds), *level_pairs(left - spare, right + spare))
     groups.sort(key=lambda group: left[group].min())
     columns = {index: column for column, group in enumerate(groups) for index in group.tolist()}
     cells: Cells = defaultdict(list)
-    for row, line in enumerate(in_lines(_edges(finds))):
+    for row, line in enumerate(in_lines(edges_of(finds))):
         for index in line:
             cells[row, columns[index]].append(finds[index])
     return cells

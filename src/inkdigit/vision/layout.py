@@ -31,6 +31,15 @@ class Layout:
         inner = self.view.outline, _EDGE * max(self.view.ink.shape)
         return find_tables(self.rules.within(*inner), self.ruling.within(*inner), self.marks)
 
+    @cached_property
+    def rooms(self) -> np.ndarray:
+        """For each mark, a number for the table cell that it is in; 0 on the open page."""
+        rooms = np.zeros(len(self.marks), int)
+        for table in self.tables:
+            own = table.rooms(self.marks.centres)
+            rooms = np.where(own > 0, own + rooms.max(initial=0), rooms)
+        return rooms
+
     def turned(self) -> "Layout":
         """The layout after a quarter turn anticlockwise."""
         lines = (each.turned(self.view.ink.shape[1]) for each in (self.ruling, self.rules))

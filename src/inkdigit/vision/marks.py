@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -28,23 +29,23 @@ class Marks:
     def __len__(self) -> int:
         return len(self.ids)
 
-    @property
+    @cached_property
     def sizes(self) -> np.ndarray:
         """Width and height. (n, 2)"""
         return self.edges[:, 2:] - self.edges[:, :2]
 
-    @property
+    @cached_property
     def centres(self) -> np.ndarray:
         return (self.edges[:, 2:] + self.edges[:, :2]) / 2
 
-    @property
+    @cached_property
     def usual_size(self) -> float:
         """The longer side of a usual character, whichever way up it is; 0 if there are none."""
         long, short = self.sizes.max(1), self.sizes.min(1)
         weights = (long < 5 * short) * np.sqrt(self.areas) * self.peaks.astype(float) ** 2
         return weighted_median(np.minimum(long, 1.7 * short), weights)
 
-    @property
+    @cached_property
     def usual_peak(self) -> float:
         """How dark the writing is."""
         return weighted_median(self.peaks, np.sqrt(self.areas) * self.peaks.astype(float) ** 2)
@@ -119,15 +120,16 @@ def _frames(marks: Marks) -> np.ndarray:
 
 def _measured(ink: np.ndarray, labels: np.ndarray, count: int, inked: np.ndarray) -> Marks:
     """Visiting only the inked pixels is several times quicker than OpenCV's own statistics."""
-    owners = labels.ravel()[inked]
-    y, x = np.divmod(inked, ink.shape[1])
+    owners, levels = labels.ravel()[inked], ink.ravel()[inked]
     edges, peaks = np.zeros((4, count), np.intp), np.zeros(count, np.uint8)
+    np.maximum.at(peaks, owners, levels)
+    is_core = levels >= peaks[owners] // 4  # a pale trail, as of a ruled line, does not count
+    owners, (y, x) = owners[is_core], np.divmod(inked[is_core], ink.shape[1])
     edges[:2] = ink.size
     for edge, extreme, values in zip(
         edges, 2 * [np.minimum] + 2 * [np.maximum], (x, y, x + 1, y + 1), strict=True
     ):
         extreme.at(edge, owners, values)
-    np.maximum.at(peaks, owners, ink.ravel()[inked])
     return Marks(
         ink, labels, np.arange(count), edges.T, np.bincount(owners, minlength=count), peaks
     )

@@ -9,6 +9,7 @@ from inkdigit.vision.marks import Marks
 from inkdigit.vision.rules import Rules, crossings, grids_of
 from inkdigit.vision.tracing import Stroke
 
+_BREAK = 14  # pixels from each side of a break in a line that count as drawn
 _NARROWEST = 0.7  # of a character: lines that lie closer are one border, drawn twice
 
 
@@ -28,7 +29,9 @@ class Line:
         return np.interp(along, steps[order], centres[order]) + longest.slope * beyond
 
     def covers(self, along: np.ndarray) -> np.ndarray:
-        return np.any([(each.start <= along) & (along <= each.end) for each in self.pieces], 0)
+        """Whether it is drawn there, as it is not through a merged cell."""
+        reaches = [(each.start - _BREAK, each.end + _BREAK) for each in self.pieces]
+        return np.any([(start <= along) & (along <= end) for start, end in reaches], 0)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Gathering marks into characters, words and lines. A number is a word here."""
 
+import cv2
 import numpy as np
 
 from inkdigit.vision.groups import bounds_of, groups_of, level_pairs, roots_of
@@ -32,11 +33,25 @@ def find_words(marks: Marks, rooms: np.ndarray) -> list[np.ndarray]:
     ]
 
 
-def squeezed(ink: np.ndarray) -> np.ndarray:
-    """A word's ink with wide gaps narrowed, so that a network does not take it for two."""
+def word_ink(marks: Marks, word: np.ndarray, rooms: np.ndarray) -> np.ndarray:
+    """A word's own ink, with wide gaps narrowed so that a network does not take it for two."""
+    boxes = [word[rooms[word] == room] for room in np.unique(rooms[word])]
+    heights = [np.ptp(marks.edges[box, 1::2]) for box in boxes]
+    if len(boxes) > 1 and min(heights) > 0.4 * max(heights):
+        boxes.sort(key=lambda box: marks.centres[box, 0].mean())
+        return _in_a_row([marks.crop(box) for box in boxes])
+    ink = marks.crop(word)
     columns = np.arange(ink.shape[1])
     last_inked = np.maximum.accumulate(columns * ink.any(0))
     return np.ascontiguousarray(ink[:, columns - last_inked <= _SQUEEZED_GAP * len(ink)])
+
+
+def _in_a_row(digits: list[np.ndarray]) -> np.ndarray:
+    """Digits from one-digit boxes, which stand at any height, set level and at one size."""
+    height = max(map(len, digits))
+    widths = (max(1, round(each.shape[1] * height / len(each))) for each in digits)
+    scaled = (cv2.resize(each, (width, height)) for each, width in zip(digits, widths, strict=True))
+    return np.hstack([np.pad(each, ((0, 0), (height // 8,) * 2)) for each in scaled])
 
 
 def in_lines(edges: np.ndarray) -> list[list[int]]:

@@ -1,0 +1,57 @@
+"""Finding which way up a page is, by reading it."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from inkdigit.reading.finds import Find
+from inkdigit.vision.layout import Layout
+from inkdigit.vision.marks import Marks
+
+_FAVOUR, _MARGIN = 1.3, 1.2  # a turned page must read this many times better, and by these digits
+_ONE_WAY = "23457"  # digits that are no digit upside down
+
+
+def upright(layout: Layout, read: Callable[[Layout], list[Find]]) -> tuple[Layout, list[Find]]:
+    """Whichever quarter turn of the layout reads best, with what `read` finds there."""
+    lie = _lie(layout.marks)
+    best = layout, read(layout)
+    needed = _FAVOUR * _evidence(best[1]) + _MARGIN
+    for _ in range(3):
+        if _is_plainly_upright(best[1]):
+            break
+        layout, lie = layout.turned(), -lie
+        if lie > -0.3 and (evidence := _evidence(finds := read(layout))) > needed:
+            best, needed = (layout, finds), evidence
+    return best
+
+
+def _is_plainly_upright(finds: list[Find]) -> bool:
+    written = [find for find in finds if not find.scrappiness and find.reading.printed < 0.5]
+    sure = "".join(find.reading.text for find in written if find.is_sure)
+    one_way = sum(digit in _ONE_WAY for digit in sure)
+    return one_way >= max(3, 0.25 * len(written)) or (
+        bool(sure) and all(f.is_sure for f in written)
+    )
+
+
+def _evidence(finds: list[Find]) -> float:
+    """How many digits are read with certainty. A turned dash is a 1, so 1s count less."""
+    return sum(
+        find.reading.confidence**4 * (0.3 if digit == "1" else 1)
+        for find in finds
+        if not find.scrappiness
+        for digit in find.reading.text
+        if digit.isdigit()
+    )
+
+
+def _lie(marks: Marks) -> float:
+    """From 1 if marks have their nearest neighbours beside them, to -1 if above or below."""
+    centres = marks.centres[marks.sizes.max(1) > 0.6 * marks.usual_size][:300]
+    if len(centres) < 12:
+        return 0.0
+    offsets = np.abs(centres - centres[:, None])
+    distances = offsets.sum(2) + np.diag(np.full(len(centres), np.inf))
+    x, y = offsets[np.arange(len(centres)), distances.argmin(1)].T
+    return float(np.mean(np.sign(x - y) * (x + y < 1.5 * marks.usual_size)))
