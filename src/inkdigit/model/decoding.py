@@ -17,7 +17,7 @@ _ALTERNATIVES = 3
 _WORTH_SHOWING = 0.005
 _MISFIT = 0.05  # a pattern makes what does not fit it this much less likely, never impossible
 _SURELY_NOTHING = 0.6  # with less certainty than this, writing is not dismissed as no number
-_BESIDE_LETTERS = 0.6  # the chance that digits mixed up with letters are a number after all
+_BESIDE_LETTERS = 0.9  # the highest chance that digits mixed up with letters are a number after all
 
 
 @dataclass(frozen=True)
@@ -138,12 +138,24 @@ def _decode_part(
 
 
 def _number_chances(frames: np.ndarray, alphabet: tuple[str, ...]) -> dict[str, float]:
-    chances: dict[str, float] = defaultdict(float)
-    for symbols, chance in likeliest(frames @ _folding(alphabet), alphabet).items():
-        share = _BESIDE_LETTERS if OTHER in symbols else 1.0
-        chances[number_in(symbols)] += share * chance
-        if share < 1:
-            chances[""] += (1 - share) * chance
+    """First the chance that this is a number at all, and then which number if it is."""
+    frames = frames @ _folding(alphabet)
+    is_digit = np.array([symbol.isdigit() for symbol in alphabet])
+    other = frames[:, alphabet.index(OTHER)].copy() if OTHER in alphabet else np.zeros(len(frames))
+    digit = frames @ is_digit
+    no_digit, no_other, neither = (1 - np.array([digit, other, digit + other])).prod(1).tolist()
+    mixed = 1 - no_digit - no_other + neither
+    share = float(digit.sum() / (digit.sum() + other.sum() + 1e-12))
+    number = no_other - neither + mixed * _BESIDE_LETTERS * share
+    chances = defaultdict(float, {"": min(max(1 - number, 0), 1)})
+    if number < _WORTH_SHOWING:
+        return chances
+    # Within a number, what looks like a letter is an odd digit.
+    frames[:, is_digit] *= (1 + other / (digit + 1e-30))[:, None]
+    frames[:, [symbol == OTHER for symbol in alphabet]] = 0
+    for symbols, chance in likeliest(frames, alphabet).items():
+        if text := number_in(symbols):
+            chances[text] += chance * number / (1 - neither)
     return chances
 
 
@@ -157,8 +169,8 @@ def _gaps(frames: np.ndarray, alphabet: tuple[str, ...]) -> list[int]:
 
 @lru_cache(maxsize=8)
 def _folding(alphabet: tuple[str, ...]) -> np.ndarray:
-    """A matrix that counts print as handwriting, and gaps as blanks. (symbols, symbols)"""
-    same_as = dict(zip(PRINTED, WRITTEN, strict=True)) | {GAP: alphabet[0]}
+    """A matrix that counts print as handwriting, and gaps and scribbles as blanks."""
+    same_as = dict(zip(PRINTED, WRITTEN, strict=True)) | dict.fromkeys((GAP, STRUCK), alphabet[0])
     places = {symbol: index for index, symbol in enumerate(alphabet)}
     targets = [places.get(same_as.get(symbol, symbol), places[symbol]) for symbol in alphabet]
     return np.eye(len(alphabet))[targets]

@@ -21,7 +21,7 @@ _WELL_FORMED = re.compile(r"[+-]?[.,]?\d+(?:[-+.,/:]\d+)*")
 
 def number_in(symbols: str) -> str:
     """The number that a run of symbols spells, or ""."""
-    found = _NUMBER.search(symbols.replace(OTHER, "").replace(STRUCK, ""))
+    found = _NUMBER.search(symbols)
     return found[0] if found else ""
 
 

@@ -30,7 +30,10 @@ def find_ink(picture: np.ndarray) -> np.ndarray:
     depth = cv2.addWeighted(paper, _GAIN, picture, -_GAIN, _PAPER_DEPTH)
     if depth.ndim == 3:  # each pen shows best in the channel that it absorbs most
         red, green, blue = cv2.split(depth)
-        depth = cv2.max(cv2.max(red, green), blue)
+        # But blue ink on yellow paper is lighter in one channel, which would fake depth around it.
+        grey = cv2.cvtColor(depth, cv2.COLOR_RGB2GRAY)
+        most = cv2.addWeighted(grey, 4, grey, 0, -3 * _PAPER_DEPTH)
+        depth = cv2.min(cv2.max(cv2.max(red, green), blue), cv2.max(most, grey))
     return _stretched(depth)
 
 

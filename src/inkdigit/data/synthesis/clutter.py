@@ -65,13 +65,13 @@ def ruling(writing: Glyph, frame: Frame, random: Random) -> tuple[Glyph, float]:
     elif dice < 0.3:  # ruled
         over = random.uniform(top, 0.1)
         lines.append((left, over, right, over + tilt))
-    elif dice < 0.55:  # some sides of a box
+    elif dice < 0.48:  # some sides of a box
         over, start = random.uniform(top, 0.0), min(first - 0.1, random.uniform(left, first))
         end = max(last + 0.1, random.uniform(last, right))
         lines = [(left, over, right, over + tilt), *lines][random.randint(0, 1) :]
         lines += random.sample([(x, top, x, bottom) for x in (start, end)], random.randint(1, 2))
-        darkness *= 1.0 if bottom - top > 1.4 else 0.55  # a dark side of digit height is a 1
-    elif dice < 0.72:  # squared
+        darkness *= 1.0 if bottom - top > 1.6 else 0.5  # a dark side of digit height is a 1
+    elif dice < 0.62:  # squared
         pitch, darkness = random.uniform(0.5, 1.4), random.uniform(0.12, 0.5)
         xs = np.arange(left + pitch * random.random(), right, pitch)
         ys = np.arange(top + pitch * random.random(), bottom, pitch)

@@ -138,6 +138,8 @@ class Hand:
             tall, wide = tall * self.noughts, wide * self.noughts**0.3
         lean, turn = random.gauss(0, 0.06 * unsteady), random.gauss(0, 0.07 * unsteady)
         y = (1 - tall) * random.uniform(0.4, 1) + random.gauss(0, 0.04 * unsteady)
+        if word.startswith(character) and character.isdigit() and random.random() < 0.08:
+            tall, y = 1.3 * tall, y - 0.25  # many begin with a flourish
         if character in "79" and random.random() < 0.15:  # these often hang below the line
             tall *= random.uniform(1.1, 1.4)
         if character == "." and random.random() < 0.15:  # and points float above it

@@ -43,6 +43,7 @@ _SCANNED_DIGITS = {
     "optdigits": (1.5, 1.0),
     "semeion": (1.5, 0.65),
 }
+_LOOKALIKES = {"O": "0", "o": "0", "Z": "2", "S": "5", "B": "8", "g": "9", "q": "9"}
 _MNIST_SHARE, _DESIGNED_SHARE, _SCRIPT_SHARE = 24, 24, 2
 
 # Where characters lie, from the top of a digit (0) to its foot (1), and their greatest aspect.
@@ -102,6 +103,8 @@ class Stock:
         stock = cls(scans=mnist("train"), hurried=_case(designed("hurried", 100)))
         assert stock.scans is not None
         stock._add_traces(corpus, held_out=False)
+        for letter, digit in _LOOKALIKES.items():
+            stock.hurried[digit] += map(fitted, stock.others[letter][:150])
         stock._add_fonts(font_folder)
         stock._add(_scanned(stock.scans.images, stock.scans.labels), _MNIST_SHARE)
         stock._add(designed("plain", 100), _DESIGNED_SHARE)
@@ -113,6 +116,12 @@ class Stock:
         words = _existing(font_folder.parent / "dict/american-english").read_text("utf-8").split()
         stock.words = [word for word in words if word.isascii() and word.isalpha()]
         return stock
+
+    def adopt(self, images: Iterable[np.ndarray], labels: np.ndarray) -> None:
+        """Use someone's lone digits within numbers too."""
+        for digit, glyphs in _case(_scanned(images, labels)).items():
+            forms = self.hurried.setdefault(digit, [])
+            forms += glyphs * (1 + len(forms) // len(glyphs))
 
     def _add(self, glyphs: Iterable[tuple[str, Glyph]], share: float = 0) -> None:
         case = _case(glyphs)

@@ -13,7 +13,7 @@ _LONE_LETTERS = 3 * "ACEFHKLMNPRUVWXYacdehkmnprtuvwxy" + "BDGJQTbfij"
 _LONE_SIGNS = "?!&@#*<>=%$"
 _UNITS = ("kg", "m", "cm", "km", "h", "min", "pts", "th", "ml", "kWh", IDEOGRAPH, IDEOGRAPH)
 _PREFIXES = ("No", "No.", "Q", "Nr", "ID:", "Total", "Date:", "p.", "x", "A", IDEOGRAPH * 2)
-_ENDINGS = (".", ".", ".", "-", "-", ".-", ".-", "=", ",", ",-", ".=", "%", ")", ":")
+_ENDINGS = {".": 10, "-": 5, ".-": 5, "=": 3, ",": 2, ",-": 1, ".=": 1, "%": 1.5, ")": 0.5, ":": 1}
 
 
 class Word(NamedTuple):
@@ -25,11 +25,11 @@ def number(random: Random) -> Word:
     """A number of any kind, at times with ornaments that are not part of it."""
     text = label = _one_of(_NUMBERS, random)(random)
     dice = random.random()
-    if dice < 0.16:
-        text += random.choice(_ENDINGS)
-    elif dice < 0.18:
-        text = random.choice("$=#") + text
+    if dice < 0.18:
+        text += random.choices(list(_ENDINGS), list(_ENDINGS.values()))[0]
     elif dice < 0.19:
+        text = random.choice("$$=#") + text
+    elif dice < 0.194:
         text = f"({text})"
     return Word(text, label.replace(" ", ""))
 
