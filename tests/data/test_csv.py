@@ -187,6 +187,7 @@ def test_an_index_column_is_no_label(load, index, label):
         [str(at) for at in range(785)],
         ["Ziffer", *(f"{row}x{column}" for row in range(1, 29) for column in range(1, 29))],
         ["label", *map(str, range(784))],
+        ["0", *map(str, range(784))],
         [f"V{at}" for at in range(1, 786)],
         ["# y", *(f"x{at}" for at in range(784))],
     ],
@@ -237,6 +238,7 @@ def test_a_bad_cell_is_named_by_row_and_column(load, monkeypatch, cell, column):
     ("row", "change", "message"),
     [
         (0, lambda cells: cells[:500], "row 1 ends after column 500 of 785"),
+        (0, lambda cells: ["7", *["NaN"] * 784], "row 1, column 2: 'NaN' is not a pixel"),
         (11, lambda cells: cells[:-1], "row 12 ends after column 784 of 785"),
         (4, lambda cells: [*cells, "7"], "row 5, column 786: '7' lies beyond"),
         (4, lambda cells: ["", *cells[1:]], "row 5, column 1: the label is missing"),

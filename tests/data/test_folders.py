@@ -1,8 +1,11 @@
 import io
 import zipfile
+from contextlib import suppress
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from PIL import Image
 
 from inkdigit import InkdigitError
@@ -143,3 +146,22 @@ def test_zips_that_cannot_be_read(tmp_path):
         path.write_bytes(damaged)
         with pytest.raises(InkdigitError, match="damaged"):
             load_samples(path)
+
+
+def test_names_from_a_mac_keep_their_letters(tmp_path):
+    whole = write_zip(tmp_path / "a.zip", {"ZZZ/a.png": png(30), "x/a.png": png(30)}).read_bytes()
+    (tmp_path / "a.zip").write_bytes(whole.replace(b"ZZZ", "七".encode()))
+    assert load_samples(tmp_path / "a.zip").labels.tolist() == ["x", "七"]
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.dictionaries(st.integers(-260, 120), st.integers(0, 255), max_size=4))
+def test_a_damaged_zip_gives_samples_or_a_message(tmp_path_factory, changes):
+    path = tmp_path_factory.getbasetemp() / "damaged.zip"
+    files = {"labels.csv": "é.png,1\nb.png,2", "é.png": png(30), "b.png": png(31)}
+    content = bytearray(write_zip(path, files).read_bytes())
+    for at, byte in changes.items():
+        content[at] = byte
+    path.write_bytes(content)
+    with suppress(InkdigitError):
+        assert 1 <= len(load_samples(path)) <= 2

@@ -34,8 +34,9 @@ def test_label_files_as_people_save_them(labels_of, text):
     assert labels_of(text) == ["7", "2", "7"]
 
 
-def test_a_letter_is_not_taken_for_a_header(labels_of):
+def test_a_label_is_not_taken_for_a_header(labels_of):
     assert labels_of("y\nx\nz\n") == ["y", "x", "z"]
+    assert labels_of("digit\ntext\ndigit\n") == ["digit", "text", "digit"]
 
 
 @pytest.mark.parametrize(

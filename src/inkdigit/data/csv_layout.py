@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 from inkdigit.data.labels import INDEX_NAMES, LABEL_NAMES, MAX_HEAD_LINES
@@ -17,6 +17,8 @@ from inkdigit.errors import InkdigitError
 FEWEST_PIXELS = 9
 ROWS_TO_AGREE = 5  # the width is that of most of the first rows, so that a bad one gets the blame
 HEADER_SHARE = 0.9  # of that width: a header that does not quite fit is still no title
+COUNTING_SHARE = 0.75  # of a numbered header's cells are one more than the cell before
+MISSING = frozenset({"nan", "na", "null", "none"})  # a row of these is a bad picture, not a header
 # An end column holds labels if it differs from its neighbour this many times as often as the other
 # end does, and in this share of the rows. With so many such rows, the rest need not be seen.
 LABEL_ODDS, LABEL_SHARE, ENOUGH_ROWS = 3, 0.05, 500
@@ -112,9 +114,10 @@ def _head(path: Path, delimiter: str, above: list[str], body: Iterator[str]) -> 
 
 def _is_picture(cells: list[str]) -> bool:
     """Whether a row is mostly numbers, and not the header 0, 1, 2... that pandas writes."""
-    numbers = [cell for cell in cells if NUMBER.fullmatch(cell)]
-    counting = any(numbers == [str(start + i) for i in range(len(numbers))] for start in (0, 1))
-    return len(numbers) >= max(FEWEST_PIXELS - 1, len(cells) / 2) and not counting
+    numbers = [cell for cell in cells if NUMBER.fullmatch(cell) or plain_name(cell) in MISSING]
+    counting = sum(a.isdecimal() and b == str(int(a[:9]) + 1) for a, b in pairwise(numbers))
+    mostly_numbers = len(numbers) >= max(FEWEST_PIXELS - 1, len(cells) / 2)
+    return mostly_numbers and counting < COUNTING_SHARE * len(numbers)
 
 
 def _columns_by_name(head: Head) -> tuple[range, list[int]]:
@@ -125,11 +128,9 @@ def _columns_by_name(head: Head) -> tuple[range, list[int]]:
         alike = [column for column, kind in enumerate(kinds) if kind == usual]
     else:
         known = LABEL_NAMES - {"y"} | INDEX_NAMES  # Y is also one of a spreadsheet's columns
-        names = head.names or ["pixel"] * head.width
-        alike = [column for column, name in enumerate(names) if plain_name(name) not in known] or [
-            0
-        ]
-    pixels = range(alike[0], alike[-1] + 1)
+        named = {column for column, name in enumerate(head.names) if plain_name(name) in known}
+        alike = [column for column in range(head.width) if column not in named]
+    pixels = range(alike[0], alike[-1] + 1) if alike else range(head.width)
     return pixels, [
         column
         for column, name in enumerate(head.names)
@@ -167,9 +168,8 @@ def _label_end(head: Head, columns: range) -> int:
     """The end that holds labels. A corner pixel is paper, like its neighbour; a label is not."""
     delimiter = None if head.delimiter == " " else head.delimiter.encode()
     rows = first = last = 0
-    for line in islice(
-        read_lines(head.path), head.lines, min(MAX_SAMPLES, MAX_PIXELS // head.width)
-    ):
+    most = min(MAX_SAMPLES, MAX_PIXELS // head.width)
+    for line in islice(read_lines(head.path), head.lines, most):
         left = line.split(delimiter, columns.start + 2)[columns.start : -1]
         right = line.rstrip(b' \t;|,"').rsplit(delimiter, head.width - columns.stop + 2)[1:3]
         if len(left) == len(right) == 2:

@@ -102,8 +102,8 @@ def _find_labels(rows: list[list[str]], count: int, path: Path) -> tuple[int, in
     """The row at which labels start, and their column."""
     for index, cells in enumerate(rows[:MAX_HEAD_LINES]):
         named = [at for at, cell in enumerate(cells) if plain_name(cell) in LABEL_NAMES]
-        # Among letters, a `y` is a label and no header.
-        if named and (len(cells[named[0]]) > 1 or (index == 0 and len(rows) == count + 1)):
+        # With a row for each picture, a `y` or `text` is a label like those around it.
+        if named and (len(rows) != count or all(NUMBER.fullmatch(row[-1]) for row in rows[1:])):
             return index + 1, named[0]
     extra = len(rows) - count
     headed = 0 < extra <= MAX_HEAD_LINES and all(

@@ -1,10 +1,11 @@
 """Opening a data file, plain or packed, and the limits on what it may hold."""
 
+import errno
 import gzip
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import BufferedIOBase
 from pathlib import Path
 from typing import cast
@@ -17,6 +18,14 @@ MAX_UNPACKED_BYTES = 16 * 2**30
 MAX_ZIP_FILES = 200_000
 GZIP_MAGIC, ZIP_MAGIC = b"\x1f\x8b", b"PK"
 ZIP_ENCRYPTED = 0x1
+DAMAGE = (
+    gzip.BadGzipFile,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    NotImplementedError,
+    UnicodeDecodeError,
+)
 
 
 def is_zip(path: Path) -> bool:
@@ -50,12 +59,8 @@ def open_stream(path: Path) -> Iterator[BufferedIOBase]:
 def open_zip(path: Path) -> Iterator[tuple[zipfile.ZipFile, dict[str, zipfile.ZipInfo]]]:
     """A zip and its visible files by name. Nothing is ever extracted, so no name can do harm."""
     with _damage_explained(path), zipfile.ZipFile(path) as archive:
-        names = {
-            info.filename.replace("\\", "/").removeprefix("./"): info for info in archive.infolist()
-        }
-        members = {
-            name: names[name] for name in names if not name.endswith("/") and not is_hidden(name)
-        }
+        named = ((_name_of(info), info) for info in archive.infolist())
+        members = {name: info for name, info in named if name[-1:] != "/" and not is_hidden(name)}
         check_limit(path, len(members), MAX_ZIP_FILES, "files in a zip")
         check_limit(
             path,
@@ -76,6 +81,14 @@ def open_zip(path: Path) -> Iterator[tuple[zipfile.ZipFile, dict[str, zipfile.Zi
         yield archive, members
 
 
+def _name_of(info: zipfile.ZipInfo) -> str:
+    """macOS writes names in UTF-8 without saying so, and Windows may write backslashes."""
+    name = info.filename
+    with suppress(UnicodeError):
+        name = name.encode("cp437").decode()
+    return name.replace("\\", "/").removeprefix("./")
+
+
 def check_limit(name: object, count: int, limit: int, things: str) -> None:
     if count > limit:
         raise InkdigitError(f"{name}: over the limit of {limit:,} {things}. Use a smaller one.")
@@ -90,13 +103,10 @@ def check_size(name: object, samples: int, pixels: int) -> None:
 def _damage_explained(path: Path) -> Iterator[None]:
     try:
         yield
-    except (
-        gzip.BadGzipFile,
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        NotImplementedError,
-    ) as error:
-        raise InkdigitError(
-            f"{path}: the packed file is damaged or cut short. Copy or download it again."
-        ) from error
+    except (*DAMAGE, OSError) as error:
+        # A damaged zip can also send the reader to a place before the file's start.
+        if isinstance(error, DAMAGE) or error.errno == errno.EINVAL:
+            raise InkdigitError(
+                f"{path}: the packed file is damaged or cut short. Copy or download it again."
+            ) from error
+        raise
