@@ -3,6 +3,7 @@
 Each command has a module of its own, which imports the heavy packages inside its functions.
 """
 
+import gc
 import logging
 import sys
 
@@ -11,6 +12,10 @@ import typer
 from inkdigit import __version__
 from inkdigit.cli import app, evaluate, export, jobs, models, read, serve, sweep, train
 from inkdigit.errors import InkdigitError
+
+# Importing Numba makes many objects and no garbage. Searching them, at start-up and again at exit,
+# would take a third of a short command's time.
+_OBJECTS_BETWEEN_SWEEPS = 100_000
 
 commands = typer.Typer(
     help="Read handwritten digits and numbers, and train the networks that do it.",
@@ -38,6 +43,7 @@ def _common(version: bool = typer.Option(False, "--version", help="Print the ver
 
 def main() -> None:
     """Run a command, turning bad input into one line and exit status 1."""
+    gc.set_threshold(_OBJECTS_BETWEEN_SWEEPS)
     notices = logging.getLogger("inkdigit")
     notices.addHandler(logging.StreamHandler())
     notices.setLevel(logging.INFO)
@@ -49,3 +55,5 @@ def main() -> None:
         sys.exit(
             f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}"
         )
+    finally:
+        gc.freeze()

@@ -22,6 +22,7 @@ _EVERY_SECONDS = 5
 @dataclass
 class State:
     history: list[dict[str, Any]] = field(default_factory=list)  # An entry for each whole epoch.
+    curve: list[dict[str, float]] = field(default_factory=list)  # Evenly spaced through the run.
     samples: int = 0  # So far in this epoch, as are the two sums.
     loss: float = 0.0
     right: float = 0.0

@@ -20,6 +20,7 @@ _STRETCH_WORK = (
     8_000_000_000  # Multiplications between looks at the world: about a tenth of a second.
 )
 _STRETCH_STEPS = 20_000
+_CURVE_POINTS = 40
 _MOST_TESTS = 30  # Runs of more epochs are scored on the test data only now and then.
 _EXPLOSION = 30  # A loss this many times the first step's will not come back,
 _COLLAPSE = 0.25  # nor an accuracy that has fallen to this share of a good one,
@@ -93,6 +94,7 @@ class Loop:
             "epochs": len(state.history),
             "train_seconds": state.seconds,
             "history": state.history,
+            "curve": state.curve,
             "finished": finished,
         }
 
@@ -106,6 +108,7 @@ class Loop:
                 state.seconds += perf_counter() - started
                 self._check(tally, len(block.order))
                 state.count(tally, len(block.order))
+                self._plot(tally)
                 if state.samples < self.feed.size:
                     self._report(epoch, tally)
                 else:
@@ -119,7 +122,8 @@ class Loop:
         for inputs, targets, order in self.feed.blocks(epoch):
             order, skip = order[skip:], max(skip - len(order), 0)
             work = batch * self.trainer.network.multiplications(inputs.shape[1:])
-            steps = min(ceil(_STRETCH_WORK / max(work, 1)), _STRETCH_STEPS)
+            between_points = ceil(self.epochs * self.feed.size / batch / _CURVE_POINTS)
+            steps = min(ceil(_STRETCH_WORK / max(work, 1)), _STRETCH_STEPS, between_points)
             while len(order):
                 length = batch * (steps if self.trainer.steps else 1)  # The first sets the bar.
                 yield Block(inputs, targets, order[:length])
@@ -135,6 +139,12 @@ class Loop:
     def _fraction(self, more_samples: Any = 0) -> Any:
         done = len(self._state.history) * self.feed.size + self._state.samples
         return (done + more_samples) / (self.epochs * self.feed.size)
+
+    def _plot(self, tally: nn.Tally) -> None:
+        curve, fraction = self._state.curve, self._fraction()
+        if fraction >= (len(curve) + 1) / _CURVE_POINTS:
+            point = {"epoch": fraction * self.epochs, **tally._asdict()}
+            curve.append({name: round(value, 5) for name, value in point.items()})
 
     def _check(self, tally: nn.Tally, samples: int) -> None:
         state = self._state

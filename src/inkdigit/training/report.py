@@ -4,6 +4,7 @@ import base64
 import io
 from collections.abc import Iterator
 from html import escape
+from math import ceil
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -21,13 +22,13 @@ Curve = list[tuple[float, float]]
 
 
 def html_report(name: str, model: Model, result: Evaluation) -> str:
-    history = model.metrics.get("history")
+    curve, history = model.metrics.get("curve"), model.metrics.get("history")
     charts = [
-        _chart("Loss", "{:.3g}", training=_curve(history, "loss")),
+        _chart("Loss", "{:.3g}", training=_curve(curve, "loss")),
         _chart(
             "Accuracy",
             "{:.1%}",
-            training=_curve(history, "accuracy"),
+            training=_curve(curve, "accuracy"),
             test=_curve(history, "test_accuracy"),
         ),
     ]
@@ -42,11 +43,11 @@ def html_report(name: str, model: Model, result: Evaluation) -> str:
     )
 
 
-def _curve(history: Any, name: str) -> Curve:
-    """The epochs that have this figure. A model's file may hold anything as its history."""
-    entries = enumerate(history if isinstance(history, list) else [], 1)
-    values = ((epoch, each.get(name)) for epoch, each in entries if isinstance(each, dict))
-    return [(epoch, value) for epoch, value in values if isinstance(value, int | float)]
+def _curve(entries: Any, name: str) -> Curve:
+    """The entries that have this figure. A model's file may hold anything in their place."""
+    entries = entries if isinstance(entries, list) else []
+    points = ((each.get("epoch"), each.get(name)) for each in entries if isinstance(each, dict))
+    return [(x, y) for x, y in points if isinstance(x, int | float) and isinstance(y, int | float)]
 
 
 def _chart(title: str, style: str, **curves: Curve) -> str:
@@ -54,21 +55,21 @@ def _chart(title: str, style: str, **curves: Curve) -> str:
     if not curves:
         return ""
     epochs, values = np.concatenate(list(curves.values())).T
-    low, spread, last = values.min(), np.ptp(values) or 1.0, epochs.max()
+    low, spread, last = values.min(), np.ptp(values) or 1.0, max(epochs.max(), 1)
 
     def place(epoch: float, value: float) -> tuple[float, float]:
-        across, up = (epoch - 1) / max(last - 1, 1), (value - low) / spread
+        across, up = epoch / last, (value - low) / spread
         return round(_LEFT + _WIDTH * across, 1), round(_TOP + _HEIGHT * (1 - up), 1)
 
     parts = []
     for value in low + spread * np.linspace(0, 1, 5):
-        x, y = place(1, value)
+        x, y = place(0, value)
         parts.append(f'<line x1="{x}" x2="{x + _WIDTH}" y1="{y}" y2="{y}"/>')
         label = style.format(value)
         parts.append(f'<text x="{x - 6}" y="{y + 4}" text-anchor="end">{label}</text>')
-    for epoch in np.unique(np.linspace(1, last, 6).round()):
+    for epoch in range(0, int(last) + 1, ceil(last / 8)):
         x, y = place(epoch, low)
-        parts.append(f'<text x="{x}" y="{y + 16}" text-anchor="middle">{epoch:.0f}</text>')
+        parts.append(f'<text x="{x}" y="{y + 16}" text-anchor="middle">{epoch}</text>')
     for name, curve in curves.items():
         points = [place(*point) for point in curve]
         line = " ".join(f"{x},{y}" for x, y in points)
