@@ -42,7 +42,7 @@ class FormReader:
             return replace(page, numbers=unread, problems=(MISMATCH,)), None
         to_form = np.linalg.inv(view.to_picture @ matrix)
         layout = self._without_print(take_apart(self._around_fields(view, matrix), grain), to_form)
-        layout, finds = upright(layout, lambda each: self._finds(each, to_form))
+        layout, finds = upright(layout, self.model, lambda each: self._finds(each, to_form))
         page = replace(page, numbers=self._numbers(layout, finds, to_form, picture.size))
         page = self._checked(replace(page, turn=layout.view.turn))
         return page, Findings(layout, finds, page.numbers)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from inkdigit.model import Model
 from inkdigit.reading.finds import Find
 from inkdigit.vision.layout import Layout
 from inkdigit.vision.marks import Marks
@@ -12,10 +13,14 @@ _FAVOUR, _MARGIN = 1.3, 1.2  # a turned page must read this many times better, a
 _ONE_WAY = "23457"  # digits that are no digit upside down
 
 
-def upright(layout: Layout, read: Callable[[Layout], list[Find]]) -> tuple[Layout, list[Find]]:
+def upright(
+    layout: Layout, model: Model, read: Callable[[Layout], list[Find]]
+) -> tuple[Layout, list[Find]]:
     """Whichever quarter turn of the layout reads best, with what `read` finds there."""
     lie = _lie(layout.marks)
     best = layout, read(layout)
+    if not model.form.is_line and lie > -0.3:
+        return best  # a classifier finds a sure digit in anything, so it is no judge
     needed = _FAVOUR * _evidence(best[1]) + _MARGIN
     for _ in range(3):
         if _is_plainly_upright(best[1]):

@@ -40,7 +40,7 @@ class PageReader:
 
     def read(self, layout: Layout, size: tuple[int, int]) -> Findings:
         """`size` is the picture's width and height."""
-        layout, finds = upright(layout, self._finds)
+        layout, finds = upright(layout, self.model, self._finds)
         solid = [find for find in finds if not find.scrappiness]
         is_crop = not layout.tables and all(f.is_number for f in solid) and len(_lines(solid)) == 1
         loose, tables = numbers_among(finds, self.printed or is_crop), []

@@ -88,7 +88,8 @@ class Reader:
                     return Page(name, numbers=as_crop, size=picture.size), None
         pages = PageReader(self.model, self.pattern, self.printed, self.mode == "table")
         found = pages.read(_legible_layout(picture, source, name), picture.size)
-        if as_crop and not _sure_digits(found.numbers):
+        is_ruled = bool(found.layout.rules or found.layout.ruling)
+        if as_crop and not (is_ruled and _sure_digits(found.numbers)):
             return Page(name, numbers=as_crop, size=picture.size), None
         return Page(
             name, numbers=found.numbers, size=picture.size, turn=found.layout.view.turn

@@ -8,6 +8,7 @@ import numpy as np
 from inkdigit.vision.ink import ink_box, strokes_of
 
 _WIDEST_DIGIT = 1.25  # of the number's height: wider ink is digits that touch
+_WIDEST_ALONE = 1.7  # a digit with no others beside it may sprawl
 _USUAL_DIGIT = 0.75
 _LOWEST_DIGIT = 0.45
 
@@ -20,6 +21,8 @@ def cut_characters(ink: np.ndarray) -> list[np.ndarray | str]:
     x, y, width, height = box
     ink = ink[y : y + height, x : x + width]
     _, labels, stats, _ = cv2.connectedComponentsWithStats(strokes_of(ink))
+    if len(stats) == 2 and width < _WIDEST_ALONE * height:
+        return [ink]
     characters: list[np.ndarray | str] = []
     for members in _columns(stats):
         own = cv2.dilate(np.isin(labels, members).view(np.uint8), np.ones((3, 3), np.uint8))
