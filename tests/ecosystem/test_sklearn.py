@@ -1,5 +1,7 @@
+import gc
 import pickle
 import warnings
+import weakref
 
 import numpy as np
 import pytest
@@ -32,15 +34,12 @@ def assert_alike(ours, theirs):
     assert np.mean(ours.predict(X) == theirs.predict(X)) > 0.99
 
 
-def test_it_passes_every_check_that_mlp_classifier_does():
-    def failures(estimator):
-        results = check_estimator(estimator, on_fail=None, on_skip=None)
-        assert len(results) > 50
-        return {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
-
+def test_it_passes_every_estimator_check():
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        assert failures(NetworkClassifier()) == {}
+        results = check_estimator(NetworkClassifier(), on_fail=None, on_skip=None)
+    assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
+    assert sum(result["status"] == "passed" for result in results) > 55
 
 
 @pytest.mark.parametrize("target", TARGETS)
@@ -117,6 +116,18 @@ def test_dropout_acts_only_in_training_and_follows_the_seed():
     assert dropped.loss_ > 1.3 * plain.loss_
     assert np.array_equal(dropped.predict_proba(X), again.predict_proba(X))
     assert dropped.score(X, DIGITS) > 0.9
+
+
+def test_a_fitted_classifier_lets_go_of_the_features():
+    features = X.astype(np.float32)
+    classifier, reference = (
+        NetworkClassifier(max_iter=2).fit(features, DIGITS),
+        weakref.ref(features),
+    )
+    del features
+    gc.collect()
+    assert reference() is None
+    assert classifier.partial_fit(X, DIGITS).t_ == 3 * len(X)
 
 
 def test_in_a_pipeline_in_a_parallel_grid_search():

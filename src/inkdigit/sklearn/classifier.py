@@ -165,7 +165,8 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
             self.classes_ = self._binarizer.classes_
             many = self._binarizer.y_type_ == "multiclass"
             self.out_activation_ = "softmax" if many else "logistic"
-        if y.ndim == 1 and not np.isin(y, self.classes_).all():
+        classes_were_given = not fresh or classes is not None
+        if classes_were_given and y.ndim == 1 and not np.isin(y, self.classes_).all():
             raise ValueError(f"y has classes beyond {self.classes_}.")
         weights = _check_sample_weight(sample_weight, X, dtype=np.float64)
         if self.class_weight is not None:

@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterator
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,7 @@ class Descent:
             warnings.warn("Training interrupted by user.", stacklevel=3)
         if held and self.best_parameters is not None:
             self.network.parameters[...] = self.best_parameters
+        self.trainer = copy(self.trainer)  # without its recordings, which keep the features alive
 
     def run_one_epoch(self, settings: Settings, rows: Rows, random: np.random.RandomState) -> None:
         for _ in self._epochs(settings, rows, random, 1):
