@@ -164,7 +164,8 @@ def explain(error: ValidationError | Any) -> str:
     """The first fault that pydantic found, in a line."""
     fault = error.errors()[0]
     place = [part for part in fault["loc"] if part not in ("body", "query", "path")]
-    field = place[0] if place and isinstance(place[0], str) else "request"
+    if not place or not isinstance(field := place[0], str):
+        return "The body must be a JSON object, with the header 'Content-Type: application/json'."
     if fault["type"] == "string_pattern_mismatch":
         return f"{field}: this text is not allowed. Use letters, digits, '-' and '_'."
     return f"{field}: {fault['msg']}."

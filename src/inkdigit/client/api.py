@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 from urllib.parse import quote
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from inkdigit import protocol
 from inkdigit.client.connection import PATIENT, QUICK, Connection, Unreachable, explained
@@ -215,8 +215,11 @@ class Api:
 
     def _ask(self, answer: type[T], method: str, path: str, **options: Any) -> T:
         body = self._connection.call(method, path, **options)
-        with explained(f"{self.url}: this does not answer as an inkdigit server does. "):
+        try:
             return _adapter(answer).validate_json(body)  # type: ignore[arg-type]
+        except ValidationError as error:  # such as a wireless network's log-in page
+            problem = "what answers is not an inkdigit server. Check the address."
+            raise Unreachable(f"{self.url}: {problem}") from error
 
 
 def _path(*parts: str | int) -> str:

@@ -88,12 +88,12 @@ class Connection:
 
 
 @contextmanager
-def explained(subject: str = "") -> Iterator[None]:
+def explained() -> Iterator[None]:
     """Turn a message that does not validate into a plain error."""
     try:
         yield
     except ValidationError as error:
-        raise InkdigitError(subject + explain(error)) from error
+        raise InkdigitError(explain(error)) from error
 
 
 def _local_address() -> str:

@@ -20,6 +20,7 @@ MAX_WEIGHTS = 10_000_000
 MAX_EPOCHS = 1_000
 MAX_CORRECTIONS = 5_000  # the newest, in one job
 _MAX_CORRECTION_PIXELS = 400_000_000
+_LONGEST_NAME = 255
 
 
 def approve(request: JobRequest, store: Store) -> JobRequest:
@@ -33,6 +34,8 @@ def approve(request: JobRequest, store: Store) -> JobRequest:
         store.datasets.get(request.test)
     dataset = store.datasets.get(request.dataset) if request.dataset else None
     chosen = Recipe.load(recipe(request) or "fast").changed(**request.settings)
+    if not chosen.name.isprintable() or len(chosen.name) > _LONGEST_NAME:
+        raise InkdigitError("The recipe's name must be a short line of text. Rename it.")
     if chosen.epochs > MAX_EPOCHS:
         raise InkdigitError(f"A job may have at most {MAX_EPOCHS:,} epochs. Ask for fewer.")
     if request.start or request.corrections:

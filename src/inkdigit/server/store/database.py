@@ -42,9 +42,11 @@ class Database:
 
         An `urgent` one, such as a deletion, must work on a full disk, and may use up the reserve.
         """
-        if urgent and self._free_bytes() < _RESERVE_BYTES:
-            self._reserve.unlink(missing_ok=True)
         with self._borrowed() as connection, connection:
+            if urgent and self._free_bytes() < _RESERVE_BYTES:
+                self._reserve.unlink(missing_ok=True)
+                with suppress(sqlite3.OperationalError):  # lets the log reuse the room that it has
+                    connection.execute("PRAGMA wal_checkpoint(RESTART)")
             connection.execute("BEGIN IMMEDIATE")
             yield connection
 
