@@ -79,8 +79,8 @@ class JobRequest(Order):
     """What to train. With no fields at all: the default recipe on MNIST."""
 
     name: Name | None = Field(None, description="For the model; numbered if it is taken.")
-    dataset: Text | None = Field(None, description="A data set's id; MNIST if left out.")
-    test: Text | None = Field(None, description="A data set to score on.")
+    dataset: Name | None = Field(None, description="A data set's id; MNIST if left out.")
+    test: Name | None = Field(None, description="A data set to score on.")
     hold_out: float = Field(0.1, ge=0, le=0.5, description="Share to score on, with no `test`.")
     corrections: bool = Field(False, description="Learn the corrections, not a data set.")
     writer: Text | None = Field(None, description="Only this writer's corrections.")

@@ -85,7 +85,6 @@ def kill_at_random(folder, kills, epochs=60, longest_wait=3.0):
         user.join()
         assert user.failure is None
         check(client, user, expected)
-    assert "Traceback" not in server.log.read_text()
     return user
 
 

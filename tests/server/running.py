@@ -41,6 +41,7 @@ class ServerProcess:
 
     def __exit__(self, *_):
         self.stop()
+        assert "Traceback" not in (log := self.log.read_text()), log
 
     def start(self, wait=True):
         command = [sys.executable, "-m", "inkdigit", "serve", "--port", str(self.port)]

@@ -76,7 +76,7 @@ def test_a_failure_is_told_in_plain_words(client, dataset):
         ({"recipe": "mlp", "hidden": [10**6]}, "weights"),
         ({"recipe": "mlp", "epochs": 10**9}, "epochs"),
         ({"rate": -1}, "rate"),
-        ({"dataset": "../token"}, "no such data set"),
+        ({"dataset": "token"}, "no such data set"),
         ({"start": "nobody"}, "no such model"),
         ({"corrections": True, "writer": "nobody"}, "no corrections"),
         ({"epoch": 3}, "epoch"),

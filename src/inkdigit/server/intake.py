@@ -1,6 +1,8 @@
 """Parsing an uploaded data set, in a child process that gives its memory back when it ends."""
 
+import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -50,8 +52,8 @@ def _main(home: str, upload: str) -> None:
             outcome = _Outcome(dataset=Store(Path(home)).datasets.add(samples))
     except Refusal as error:
         outcome = _Outcome(error=str(error), disk_failed=isinstance(error, StorageFailure))
-    sys.stdout.buffer.write(outcome.model_dump_json().encode() + b"\n")
-    sys.stdout.flush()
+    with suppress(BrokenPipeError):  # the server may have died meanwhile
+        os.write(sys.stdout.fileno(), outcome.model_dump_json().encode() + b"\n")
 
 
 if __name__ == "__main__":

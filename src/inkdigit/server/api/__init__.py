@@ -18,9 +18,10 @@ from inkdigit.server.guard import Guard
 from inkdigit.server.refusals import Refusal, storage_failure
 from inkdigit.server.tokens import Tokens
 
+_PROBLEM = {"application/json": {"schema": Problem.model_json_schema()}}
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
-    "4XX": {"model": Problem, "description": "The request was refused."},
-    507: {"model": Problem, "description": "The server's disk is full or failing."},
+    "4XX": {"content": _PROBLEM, "description": "The request was refused."},
+    507: {"content": _PROBLEM, "description": "The server's disk is full or failing."},
 }
 
 

@@ -46,7 +46,7 @@ class Jobs:
 
     def evaluation(self, id: int) -> Evaluation:
         if (evaluation := self._find("evaluation", id)[0]) is None:
-            raise NotFound(f"Job {id} has no evaluation: it is not done, or had no test data.")
+            raise Conflict(f"Job {id} has no evaluation: it is not done, or had no test data.")
         return Evaluation.model_validate_json(evaluation)
 
     def mistakes(self, id: int, truth: str | None, answer: str | None, limit: int) -> list[Mistake]:
