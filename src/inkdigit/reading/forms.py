@@ -17,7 +17,7 @@ from inkdigit.vision.layout import Layout, take_apart
 from inkdigit.vision.paper import separate, without_grain
 from inkdigit.vision.pictures import Picture
 from inkdigit.vision.sheet import View, corners_of, moved, view_of
-from inkdigit.vision.words import find_words
+from inkdigit.vision.words import find_words, rooms_of
 
 _MARGIN = 50  # pixels of the form's print around the fields, to take in their borders
 _MATCH, _MATCH_NEAR_FIELD = 0.7, 0.8  # the share of the form's print that a page must show
@@ -86,16 +86,18 @@ class FormReader:
             print_, to_form @ layout.view.to_picture, marks.ink.shape[::-1], flags=flags
         )
         covered = np.bincount(marks.labels[printed > 0], minlength=marks.ids.max(initial=0) + 1)
-        owners = self._owners(layout, marks.centres, to_form)
+        owners = self._owners(layout, to_form)
         return replace(
             layout, marks=marks.take((owners >= 0) & (covered[marks.ids] < 0.85 * marks.areas))
         )
 
-    def _owners(self, layout: Layout, points: np.ndarray, to_form: np.ndarray) -> np.ndarray:
-        return self.template.owners(moved(points, to_form @ layout.view.to_picture))
+    def _owners(self, layout: Layout, to_form: np.ndarray) -> np.ndarray:
+        """Each mark's field, or -1."""
+        matrix = to_form @ layout.view.to_picture
+        return rooms_of(layout.marks, lambda points: self.template.owners(moved(points, matrix)))
 
     def _finds(self, layout: Layout, to_form: np.ndarray) -> list[Find]:
-        owners = self._owners(layout, layout.marks.centres, to_form)
+        owners = self._owners(layout, to_form)
         words, finds = find_words(layout.marks, owners + 1), []
         patterns = [field.pattern for field in self.template.fields]
         for text in dict.fromkeys(patterns):
@@ -108,7 +110,7 @@ class FormReader:
     def _numbers(
         self, layout: Layout, finds: list[Find], to_form: np.ndarray, size: tuple[int, int]
     ) -> tuple[Number, ...]:
-        owners = self._owners(layout, layout.marks.centres, to_form)
+        owners = self._owners(layout, to_form)
         numbers = []
         for index, field in enumerate(self.template.fields):
             own = [find for find in finds if owners[find.marks[0]] == index]

@@ -115,7 +115,9 @@ class Template:
         scale = SAMPLE_SIDE / max(ink.shape)
         to_form = np.diag([scale, scale, 1]) @ np.linalg.inv(layout.view.to_picture)
         draft = cls(tuple(fields), tuple(sums), Form.of(ink), to_form, picture.size)
-        written = np.isin(marks.labels, marks.ids[draft.owners(marks.centres * scale) >= 0])
+        written = np.isin(
+            marks.labels, marks.ids[draft.owners(marks.centres * scale, reach=0) >= 0]
+        )
         ink[cv2.dilate(written.view(np.uint8), np.ones((5, 5), np.uint8)) > 0] = 0
         template = replace(draft, form=Form.of(ink))
         if template.form.locate(layout.view) is None:
@@ -168,12 +170,12 @@ class Template:
         sides = (corners + np.roll(corners, 1, 1)) / 2
         return np.hstack([sides.min(1), sides.max(1)])
 
-    def owners(self, points: np.ndarray) -> np.ndarray:
+    def owners(self, points: np.ndarray, reach: float = 0.15) -> np.ndarray:
         """The field that each point of the form's print is in or just beside, or -1. (n,)"""
         low, high = self.places.reshape(-1, 2, 2).transpose(1, 0, 2)
         outside = np.maximum(low - points[:, None], points[:, None] - high).max(2)
         outside /= (high - low).min(1).clip(1)
-        return np.where(outside.min(1) < 0.15, outside.argmin(1), -1)
+        return np.where(outside.min(1) < reach, outside.argmin(1), -1)
 
     def check(self, page: Page) -> Page:
         """The page with its sums checked afresh, as after an edit."""

@@ -5,7 +5,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from inkdigit.vision.ink import ink_box, strokes_of
+from inkdigit.vision.ink import ink_box, pen_width, strokes_of
 
 _WIDEST_DIGIT = 1.25  # of the number's height: wider ink is digits that touch
 _WIDEST_ALONE = 1.7  # a digit with no others beside it may sprawl
@@ -27,7 +27,9 @@ def cut_characters(ink: np.ndarray) -> list[np.ndarray | str]:
     for members in _columns(stats):
         own = cv2.dilate(np.isin(labels, members).view(np.uint8), np.ones((3, 3), np.uint8))
         left, top, wide, high = cv2.boundingRect(own)
-        if high >= _LOWEST_DIGIT * height or (high > 2 * wide and top < 0.4 * height):
+        if wide > 2 * high and high < 3 * pen_width(ink * own):
+            characters += ["-"] * (top + high < 0.8 * height or not characters)
+        elif high >= _LOWEST_DIGIT * height or (high > 2 * wide and top < 0.4 * height):
             characters += _parted((ink * own)[top : top + high, left : left + wide])
         elif wide > 1.5 * high and top + high < 0.8 * height:
             characters.append("-")

@@ -43,4 +43,6 @@ def bounds_of(edges: np.ndarray, groups: list[np.ndarray]) -> np.ndarray:
 def weighted_median(values: np.ndarray, weights: np.ndarray) -> float:
     if not weights.any():
         return 0.0
-    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
+    order = np.argsort(values)
+    below = weights[order].cumsum()
+    return float(values[order[below.searchsorted(below[-1] / 2)]])

@@ -12,6 +12,7 @@ from inkdigit.vision.pictures import Picture
 from inkdigit.vision.rules import Rules, find_strokes, long_rules, ruling_of, sure_rules
 from inkdigit.vision.sheet import View, corners_of, view_of
 from inkdigit.vision.tables import Table, find_tables
+from inkdigit.vision.words import rooms_of
 
 _LEAST_SKEW = 2.5  # degrees; with less, turning the page would blur it for nothing
 _EDGE = 0.008  # of the longer side: a line that keeps this near the sheet's edge is that edge
@@ -34,10 +35,13 @@ class Layout:
     @cached_property
     def rooms(self) -> np.ndarray:
         """For each mark, a number for the table cell that it is in; 0 on the open page."""
-        rooms = np.zeros(len(self.marks), int)
-        for table in self.tables:
-            own = table.rooms(self.marks.centres)
-            rooms = np.where(own > 0, own + rooms.max(initial=0), rooms)
+        return rooms_of(self.marks, self._room_at)
+
+    def _room_at(self, points: np.ndarray) -> np.ndarray:
+        rooms = np.zeros(len(points), int)
+        for index, table in enumerate(self.tables):
+            own = table.rooms(points)
+            rooms = np.where(own > 0, own * len(self.tables) + index, rooms)
         return rooms
 
     def turned(self) -> "Layout":

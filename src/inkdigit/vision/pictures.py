@@ -22,6 +22,7 @@ PICTURE_SUFFIXES = frozenset(
 MAX_PIXELS = 210_000_000
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "TIFF")
 _DEEP_MODES = ("I", "F")  # first letters of Pillow's modes with more than 8 bits
+_LIGHT_PEN = 160  # strokes lighter than this are shown on black
 _EXIF_ORIENTATION = 0x0112
 _EXIF_SIDEWAYS = (5, 6, 7, 8)
 
@@ -200,14 +201,22 @@ def _as_bytes(array: np.ndarray) -> np.ndarray:
 
 def _flatten(rgba: np.ndarray) -> np.ndarray:
     """Lay a picture on the background that shows it best: a canvas export has only its strokes."""
-    colour, alpha = cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB), cv2.extractChannel(rgba, 3)
+    alpha = cv2.extractChannel(rgba, 3)
     if alpha.min() == 255:
-        return colour
-    mean, spread = cv2.meanStdDev(colour, mask=cv2.compare(alpha, alpha.max() / 2, cv2.CMP_GT))
-    if cv2.mean(alpha)[0] > 127 and spread.max() > 4:  # a sheet with clear corners or margins
-        background = np.median(colour[::4, ::4][alpha[::4, ::4] > 127], axis=0)
+        return cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB)
+    x, y, width, height = cv2.boundingRect(alpha)
+    if not width:
+        return np.full_like(alpha, 255)
+    drawn = np.s_[y : y + height, x : x + width]
+    solid = cv2.compare(alpha[drawn], alpha.max() / 2, cv2.CMP_GT)
+    mean, spread = (each[:3] for each in cv2.meanStdDev(rgba[drawn], mask=solid))
+    if spread.max() > 4 and cv2.mean(alpha)[0] > 127:  # a sheet with clear corners or margins
+        background = np.median(rgba[drawn][solid > 0], axis=0)
+    elif spread.max() < 1 and np.ptp(mean) < 1:  # one grey pen: the alpha is all there is to see
+        return alpha if mean[0] > _LIGHT_PEN else cv2.bitwise_not(alpha)
     else:
-        background = np.full(3, 0 if mean.mean() > 160 else 255)
-    flat = Image.new("RGB", alpha.shape[::-1], tuple(int(level) for level in background))
-    flat.paste(Image.fromarray(colour), mask=Image.fromarray(alpha))
+        background = np.full(3, 0 if mean.mean() > _LIGHT_PEN else 255)
+    flat = Image.new("RGB", alpha.shape[::-1], tuple(int(level) for level in background[:3]))
+    strokes = Image.fromarray(rgba[drawn])
+    flat.paste(strokes, (x, y), strokes)
     return np.asarray(flat)

@@ -1,6 +1,7 @@
 """Which strokes are rules: ruled and squared paper, table borders, boxes and underlines."""
 
 from dataclasses import dataclass, replace
+from statistics import median
 
 import cv2
 import numpy as np
@@ -228,7 +229,7 @@ def _is_writing(strokes: list[Stroke], others: list[Stroke], meets: np.ndarray) 
     writing = np.zeros(len(strokes), bool)
     if not meets.any():
         return writing
-    lengths, slopes = np.array([(len(s), s.slope) for s in strokes]).T
+    lengths, slopes, bows = np.array([(len(s), s.slope, s.bow) for s in strokes]).T
     others_lengths = np.array([len(each) for each in others])
     for index in np.flatnonzero(meets.any(1)):
         stroke, long = strokes[index], meets[index] & (others_lengths > 0.6 * lengths[index])
@@ -238,8 +239,8 @@ def _is_writing(strokes: list[Stroke], others: list[Stroke], meets: np.ndarray) 
         peers = np.flatnonzero(meets[:, long].any(1))
         # Real borders are alike; how alike shows whether a ruler or a free hand drew them.
         lean = np.abs(slopes[peers] - weighted_median(slopes[peers], lengths[peers]))
-        is_odd = lean[peers == index][0] > max(0.06, 4 * np.median(lean))
-        is_odd |= stroke.bow > max(1.5, 3 * np.median([strokes[each].bow for each in peers]))
+        is_odd = lean[peers == index][0] > max(0.06, 4 * median(lean))
+        is_odd |= stroke.bow > max(1.5, 3 * median(bows[peers]))
         is_odd |= stroke.level > _DARKER * max(each.level for each in crossed)
         if lengths[index] < 0.5 * lengths[peers].max():  # the others go further
             is_odd |= stroke.bow > 1 or stroke.width > crossed[0].width + 1

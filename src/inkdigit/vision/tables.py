@@ -1,6 +1,7 @@
 """From rules to tables, and from a point to its row and column."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from inkdigit.vision.marks import Marks
 from inkdigit.vision.rules import Rules, crossings, grids_of
 from inkdigit.vision.tracing import Stroke
 
+_FAR = 100_000
 _BREAK = 14  # pixels from each side of a break in a line that count as drawn
 _NARROWEST = 0.7  # of a character: lines that lie closer are one border, drawn twice
 
@@ -19,14 +21,21 @@ class Line:
 
     pieces: list[Stroke]
 
-    def at(self, along: np.ndarray) -> np.ndarray:
-        """Where it is, or would be if it went on."""
-        longest = max(self.pieces, key=len)
+    @cached_property
+    def _course(self) -> tuple[np.ndarray, np.ndarray]:
+        """Points along it, the first and last far beyond its ends."""
         steps = np.concatenate([np.arange(each.start, each.end + 1, 4) for each in self.pieces])
         centres = np.concatenate([each.centres[::4] for each in self.pieces])
-        order = np.argsort(steps)
-        beyond = along - np.clip(along, steps.min(), steps.max())
-        return np.interp(along, steps[order], centres[order]) + longest.slope * beyond
+        order, rise = np.argsort(steps), _FAR * max(self.pieces, key=len).slope
+        steps, centres = steps[order], centres[order]
+        return (
+            np.concatenate([steps[:1] - _FAR, steps, steps[-1:] + _FAR]),
+            np.concatenate([centres[:1] - rise, centres, centres[-1:] + rise]),
+        )
+
+    def at(self, along: np.ndarray) -> np.ndarray:
+        """Where it is, or would be if it went on."""
+        return np.interp(along, *self._course)
 
     def covers(self, along: np.ndarray) -> np.ndarray:
         """Whether it is drawn there, as it is not through a merged cell."""

@@ -5,6 +5,7 @@ and writing across the line. Strokes that run across the picture are traced in i
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -35,14 +36,14 @@ class Stroke:
     def end(self) -> int:
         return self.start + len(self) - 1
 
-    @property
+    @cached_property
     def slope(self) -> float:
         return float(self.centres[-1] - self.centres[0]) / len(self)
 
-    @property
+    @cached_property
     def bow(self) -> float:
         """How far it strays from the straight line between its ends."""
-        straight = np.linspace(self.centres[0], self.centres[-1], len(self))
+        straight = self.centres[0] + self.slope * np.arange(len(self))
         return float(np.abs(self.centres - straight).max())
 
 

@@ -1,5 +1,7 @@
 """Gathering marks into characters, words and lines. A number is a word here."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 
@@ -12,6 +14,29 @@ _WIDEST_IN_CELL = 2.5
 _SURE_GAP = 0.45  # narrower ones never part words
 _SQUEEZED_GAP = 0.35
 _SMALL = 0.5  # of its neighbour's height: a lower mark is a point, a sign or a loose stroke
+
+
+def rooms_of(marks: Marks, room_at: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """The cell or field of each mark, given that of any point.
+
+    It is where the mark's middle is, unless the mark is the end of a number that ran over a border.
+    """
+    rooms, (left, top, right, bottom) = room_at(marks.centres), marks.edges.T
+    middle, heights = (top + bottom) / 2, bottom - top
+    starts, ends = (room_at(np.stack([x, middle], 1)) for x in (left, right))
+    for index in np.flatnonzero(starts != ends):
+        height = heights[index]
+        gaps = np.maximum(left - right[index], left[index] - right) / height
+        gaps[(np.abs(middle - middle[index]) > 0.5 * height) | (heights < 0.5 * height)] = np.inf
+        gaps[index] = np.inf
+        mate = int(gaps.argmin())
+        inwards = marks.centres[index] + np.array(
+            [1.6 * height * np.sign(left[mate] - left[index]), 0]
+        )
+        is_wide = room_at(inwards[None])[0] == rooms[mate]  # as a one-digit box is not
+        if gaps[mate] < 0.35 and is_wide and rooms[mate] in (starts[index], ends[index]):
+            rooms[index] = rooms[mate]
+    return rooms
 
 
 def find_words(marks: Marks, rooms: np.ndarray) -> list[np.ndarray]:
