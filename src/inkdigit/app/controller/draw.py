@@ -21,6 +21,7 @@ class DrawController(Controller):
             self.view = view = DrawView()
         view.show_models(self.link.names, self.link.promoted_name)
         view.show_answer(None)
+        view.show_compared({})
         view.pad.on("strokes", self.draw)
         view.correction.on("submit.prevent", self.correct, [])
         view.inside.on_value_change(self.answer)

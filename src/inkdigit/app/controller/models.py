@@ -76,13 +76,10 @@ class ModelsController(Controller):
     def _show(self) -> None:
         self.view.show_shelf(self.shelf, self.link.is_owner)
         self.view.show_comparison(self.shelf.compared())
-        self.view.show_lesson(self.shelf.lesson(), self.link.is_owner)
+        self.view.show_lesson(self.shelf.learnt(), self.link.is_owner)
         self._show_learning()
 
     def _show_learning(self) -> None:
         count = self.link.waiting + (self.link.status.corrections if self.link.status else 0)
         self.view.show_corrections(count, can_learn=count > 0 and not self.shelf.is_learning)
-        job = self.shelf.learning
-        self.view.status.frame.visible = job is not None and job.state != "done"
-        if job:
-            self.view.status.show(job)
+        self.view.show_learning(self.shelf.learning)

@@ -113,8 +113,10 @@ class ReviewController(Controller):
 
     @action
     async def export(self, format: str) -> None:
-        content = await run.io_bound(self.review.export, format)
-        ui.download.content(content, f"numbers.{_SUFFIXES.get(format, format)}")
+        question, loss = t("Export now?"), t("Files that are still being read will be missing.")
+        if not self.pile.waiting() or await confirmed(question, loss, t("Export")):
+            content = await run.io_bound(self.review.export, format)
+            ui.download.content(content, f"numbers.{_SUFFIXES.get(format, format)}")
 
     def _manner(self) -> Manner:
         way, printed = self.view.way.value, bool(self.view.printed.value)

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 _PANEL_SHAPE = 1.6  # width over height of the space that a layer is shown in
+_ONE_ROW = 16  # so few units are a classifier's outputs, which are best read in their order
 _BORDER = 0  # the palette's first colour divides a layer's tiles
 _HEAT = np.array([(16, 20, 42), (58, 85, 196), (150, 205, 255), (255, 255, 255)])
 _PALETTE = np.column_stack(
@@ -36,6 +37,7 @@ def heat_map(values: np.ndarray) -> np.ndarray:
     levels = 1 + 254 * (tiles - tiles.min()) / (np.ptp(tiles) or 1)
     count, height, width = tiles.shape
     columns = min(count, math.ceil(math.sqrt(_PANEL_SHAPE * count * height / width)))
+    columns = count if values.shape == (count,) and count <= _ONE_ROW else columns
     rows = math.ceil(count / columns)
     spare = rows * columns - count
     padded = np.pad(levels.astype(np.uint8), ((0, spare), (1, 0), (1, 0)), constant_values=_BORDER)

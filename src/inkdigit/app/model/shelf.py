@@ -1,18 +1,11 @@
 """The server's models, and what came of learning from corrections."""
 
 import math
-from dataclasses import dataclass
 
 from inkdigit.client import Client
 from inkdigit.protocol import Job, ModelInfo
 
 _ON_A_PAGE = 12
-
-
-@dataclass(frozen=True)
-class Lesson:
-    model: ModelInfo
-    scores: dict[str, tuple[float | None, float | None]]  # before and after, on unseen samples
 
 
 class Shelf:
@@ -50,10 +43,7 @@ class Shelf:
             if self.learning.ended:
                 self.refresh()
 
-    def lesson(self) -> Lesson | None:
-        """None until the job is done, and again once its model has been deleted."""
-        for info in self.models:
-            if self.learning and info.job == self.learning.id:
-                before, after = info.metrics["before"], info.metrics["after"]
-                return Lesson(info, {name: (before[name], after[name]) for name in before})
-        return None
+    def learnt(self) -> ModelInfo | None:
+        """What that job made: None until it is done, and again once the model is deleted."""
+        job = self.learning
+        return next((info for info in self.models if job and info.job == job.id), None)

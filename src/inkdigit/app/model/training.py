@@ -23,9 +23,12 @@ class Curves:
     @classmethod
     def of(cls, job: Job) -> "Curves":
         steps = [(round(step.fraction * step.epochs, 3), step) for step in job.curve]
+        # An epoch's own figures are its means, which would be spikes among those of single steps.
+        fine = [(epoch, step) for epoch, step in steps if not step.epoch_done]
+        running = fine if len(fine) > len(steps) / 2 else steps
         return cls(
-            [(epoch, round(step.loss, 4)) for epoch, step in steps],
-            [(epoch, round(100 * step.accuracy, 2)) for epoch, step in steps],
+            [(epoch, round(step.loss, 4)) for epoch, step in running],
+            [(epoch, round(100 * step.accuracy, 2)) for epoch, step in running],
             [
                 (epoch, round(100 * step.test_accuracy, 2))
                 for epoch, step in steps

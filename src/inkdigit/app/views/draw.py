@@ -23,13 +23,11 @@ class DrawView:
             with box("card"):
                 self._build_pad()
             with box("card"):
+                self._build_choice()
                 self._build_answer()
                 self._build_correction()
-        with box("split level"):
-            with box("card"), ui.expansion(t("Inside the network")) as self.inside:
-                self._layers = box("layers")
-            with box("card"):
-                self._build_choice()
+        with box("card compact"), ui.expansion(t("Inside the network")) as self.inside:
+            self._layers = box("layers")
 
     def _build_pad(self) -> None:
         self.pad = Pad()
@@ -48,6 +46,7 @@ class DrawView:
         with box("stack close grow"):
             self._seen_caption = note(t("What the network saw"))
             self._seen = box("bar")
+        self._compared = box("stack rows phone-last").props("data-testid=compared")
 
     def _build_correction(self) -> None:
         with box("bar tight", "form") as self.correction:
@@ -61,9 +60,9 @@ class DrawView:
         self._correct.text = t("That was {text}", text=self.truth.value.strip() or "…")
 
     def _build_choice(self) -> None:
-        self.model = ui.select({PROMOTED: ""}, value=PROMOTED, label=t("Model"))
-        self.rivals = ui.select([], value=[], multiple=True, label=t("Compare with"))
-        self._compared = box("stack close").props("data-testid=compared")
+        with box("pair phone-last"):
+            self.model = ui.select({PROMOTED: ""}, value=PROMOTED, label=t("Model"))
+            self.rivals = ui.select([], value=[], multiple=True, label=t("Compare with"))
 
     def show_models(self, names: list[str], promoted: str | None) -> None:
         first = t("{name} (promoted)", name=promoted) if promoted else t("The promoted model")
@@ -96,6 +95,7 @@ class DrawView:
         alternatives(number, self.truth)
 
     def show_compared(self, answers: dict[str, Answer | None]) -> None:
+        self._compared.visible = any(answers.values())
         with self._compared.clear():
             for name, answer in answers.items():
                 with box("entry"):
@@ -107,12 +107,14 @@ class DrawView:
     def show_layers(self, layers: list[Layer]) -> None:
         with self._layers.clear():
             if not layers:
-                note(t("Draw a number to see what each layer makes of it."))
+                note(t("Draw a number to see what each layer makes of it.")).style(
+                    "grid-column: 1 / -1"
+                )
             for index, layer in enumerate(layers, 1):
                 with box("stack close"):
                     picture(layer.picture, layer.name)
                     shape = " \N{MULTIPLICATION SIGN} ".join(map(str, layer.shape))
-                    note(f"{index}. {layer.name} · {shape}")
+                    note(f"{index}. {layer.name.replace('_', ' ')} · {shape}")
 
 
 def _reading(number: Number | None) -> str:

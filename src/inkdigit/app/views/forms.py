@@ -102,7 +102,7 @@ class FormsView:
                 note(t("None yet."))
 
     def show_outlines(self, draft: Draft) -> None:
-        self.page.outline(Outline(field.box, field.name) for field in draft.fields)
+        self.page.outline(Outline(field.box, field.name, "field") for field in draft.fields)
 
     def show_sums(self, draft: Draft, change: Handler, remove: Handler) -> None:
         def row(check: DraftSum) -> None:

@@ -33,6 +33,7 @@ class MarkedPage(ui.element, component="sheet.js"):
     def __init__(self) -> None:
         super().__init__()
         self.props.update(width=1, height=1, boxes=[])
+        self.props["hint"] = t("Arrow keys move; Space begins and ends a box.")
 
     def show(self, url: str, description: str, size: tuple[int, int]) -> None:
         self.props.update(source=url, description=description, width=size[0], height=size[1])

@@ -6,6 +6,7 @@ from nicegui import ui
 
 from inkdigit.app.model.training import Curves, Points, classes_to_show
 from inkdigit.app.views.widgets import (
+    NOTHING,
     Handler,
     box,
     figure,
@@ -37,6 +38,7 @@ class JobStatus:
     """State, progress and error, with the buttons that stop and resume."""
 
     def __init__(self) -> None:
+        self._shown: Job | None = None
         with box("stack rows") as self.frame:
             with box("bar"):
                 self._state = ui.label().props("role=status data-testid=state")
@@ -48,6 +50,9 @@ class JobStatus:
             self._error = ui.label().classes("notice")
 
     def show(self, job: Job) -> None:
+        if job == self._shown:
+            return
+        self._shown = job
         words, look = {
             "queued": (t("Waiting"), ""),
             "running": (t("Training") if job.progress else t("Preparing"), ""),
@@ -91,7 +96,7 @@ class JobCharts:
     def show(self, job: Job, evaluation: Evaluation | None) -> None:
         curves, step = Curves.of(job), job.progress
         tested = curves.test_accuracy[-1][1] / 100 if curves.test_accuracy else None
-        self._loss.text = f"{step.loss:.3f}" if step else percent(None)
+        self._loss.text = f"{step.loss:.3f}" if step else NOTHING
         self._accuracy.text = percent(step.accuracy if step else None, 2)
         self._test.text = percent(evaluation.accuracy if evaluation else tested, 2)
         epochs = step.epochs if step else 1

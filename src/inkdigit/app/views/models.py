@@ -1,13 +1,15 @@
 """The Models screen: learning from corrections, the list of models, and their comparison."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from nicegui import ui
 
-from inkdigit.app.model.shelf import Lesson, Shelf
+from inkdigit.app.model.shelf import Shelf
 from inkdigit.app.views.inputs import FilePicker
 from inkdigit.app.views.jobs import JobStatus
 from inkdigit.app.views.widgets import (
+    NOTHING,
     Handler,
     box,
     facts,
@@ -19,9 +21,10 @@ from inkdigit.app.views.widgets import (
     quiet_button,
     t,
 )
-from inkdigit.protocol import BUNDLED_MODEL, MAX_MODEL_BYTES, MEGABYTE, ModelInfo
+from inkdigit.protocol import BUNDLED_MODEL, MAX_MODEL_BYTES, MEGABYTE, Job, ModelInfo
 
 MODEL_SUFFIX = ".safetensors"
+_LONGEST_NAME = 60
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,7 @@ class ModelsView:
             tick.props("dense").props["aria-label"] = t("Compare {name}", name=name)
             with box("model-name"):
                 heading(name)
-                note(f"{_kind(info)} · {_accuracy(info)}")
+                note(_summary(info))
             with box("bar tight actions"):
                 if info.promoted:
                     ui.label(t("Promoted")).classes("badge good")
@@ -103,7 +106,8 @@ class ModelsView:
         self._comparison.visible = bool(models)
         rows = {
             "": lambda info: info.name,
-            t("Test accuracy"): _accuracy,
+            t("Test accuracy"): lambda info: _metric(info, "test_accuracy", "{:.2%}"),
+            t("Data"): _data,
             t("Reads"): _kind,
             t("Recipe"): lambda info: info.recipe,
             t("Weights"): lambda info: f"{info.weights:,}",
@@ -116,42 +120,54 @@ class ModelsView:
             heading(t("Side by side"))
             facts([[title, *map(fact, models)] for title, fact in rows.items()])
 
-    def show_lesson(self, lesson: Lesson | None, is_owner: bool) -> None:
-        self._lesson.visible = lesson is not None
+    def show_learning(self, job: Job | None) -> None:
+        self.status.frame.visible = job is not None and job.state != "done"
+        if job:
+            self.status.show(job)
+
+    def show_lesson(self, learnt: ModelInfo | None, is_owner: bool) -> None:
+        self._lesson.visible = learnt is not None
         with self._lesson.clear():
-            if lesson is None:
+            if learnt is None:
                 return
-            titles = {"held_out": t("Your corrections"), "mnist": "MNIST"}
-            rows = [
-                [titles.get(name, name), percent(before, 1), percent(after, 1)]
-                for name, (before, after) in lesson.scores.items()
-            ]
-            facts([[t("Read correctly"), t("Before"), t("After")], *rows])
-            note(t("Measured on samples that it did not train on."))
-            name = lesson.model.name
+            _before_and_after(learnt.metrics)
+            name = learnt.name
             with box("bar"):
-                if lesson.model.promoted:
+                if learnt.promoted:
                     ui.label(t("{name} is promoted", name=name)).classes("badge good")
                 elif is_owner:
-                    ui.button(
-                        t("Promote {name}", name=name), on_click=lambda: self._on.promote(name)
-                    )
+                    promote = ui.button(t("Promote {name}", name=name))
+                    promote.on_click(lambda: self._on.promote(name))
                     quiet_button(t("Discard"), on_click=lambda: self._on.delete(name))
+
+
+def _before_and_after(metrics: dict[str, Any]) -> None:
+    rows = [[t("Read correctly"), t("Before"), t("After")]]
+    for title, prefix, decimals in ((t("Your corrections"), "", 0), ("MNIST", "mnist_", 2)):
+        shares = (metrics.get(prefix + when) for when in ("before", "after"))
+        rows.append([title, *(percent(share, decimals) for share in shares)])
+    facts(rows)
+    if held_out := metrics.get("held_out_samples"):
+        note(t("Measured on {n} corrections that it did not train on.", n=held_out))
+    else:
+        note(t("With so few corrections, none could be set aside to measure on."))
 
 
 def _kind(info: ModelInfo) -> str:
     return t("Whole numbers") if info.is_line else t("{n} classes", n=len(info.alphabet))
 
 
-def _accuracy(info: ModelInfo) -> str:
-    """With its data, since figures on different data cannot be compared."""
-    share, data = info.metrics.get("test_accuracy"), info.metrics.get("data")
-    if not isinstance(share, int | float):
-        return t("not tested")
-    return t("{share} on {data}", share=percent(share, 2), data=data) if data else percent(share, 2)
+def _summary(info: ModelInfo) -> str:
+    """With its data, since accuracies on different data cannot be compared."""
+    accuracy, data = _metric(info, "test_accuracy", t("{:.2%} in its test"), ""), _data(info)
+    return " · ".join(filter(None, [_kind(info), data, accuracy]))
 
 
-def _metric(info: ModelInfo, name: str, form: str) -> str:
+def _data(info: ModelInfo) -> str:
+    return str(info.metrics.get("data", "")).removesuffix(" train")[:_LONGEST_NAME]
+
+
+def _metric(info: ModelInfo, name: str, form: str, missing: str = NOTHING) -> str:
     """An uploaded model's metrics may hold anything."""
     value = info.metrics.get(name)
-    return form.format(value) if isinstance(value, int | float) else percent(None)
+    return form.format(value) if isinstance(value, int | float) else missing

@@ -53,7 +53,7 @@ class ReviewView:
         )
         with empty("o_document_scanner", t("From paper to spreadsheet"), advice):
             ways = {
-                "auto": t("Whatever is there"),
+                "auto": t("Automatic"),
                 "page": t("Lines of numbers"),
                 "table": t("Tables"),
             }
@@ -61,7 +61,7 @@ class ReviewView:
             chosen = TEMPLATE_CHOICE + manner.name if manner.template else manner.name
             with box("stack close options"):
                 self.way = ui.select(
-                    ways, value=chosen if chosen in ways else "auto", label=t("Read")
+                    ways, value=chosen if chosen in ways else "auto", label=t("Layout")
                 )
                 self.printed = ui.checkbox(t("Printed numbers too"), value=manner.printed)
             with box("bar"):
@@ -71,7 +71,7 @@ class ReviewView:
     def _build_toolbar(self) -> None:
         self.files.opened_by(quiet_button(t("Add files"), "o_upload_file"))
         self.camera.opened_by(icon_button(t("Take a photo"), "o_photo_camera"))
-        self.start_again = icon_button(t("Start again"), "o_delete_sweep")
+        self.start_again = icon_button(t("Start again"), "o_restart_alt")
         ui.space()
         with box("bar") as self._reading:
             ui.spinner()

@@ -32,7 +32,7 @@ class Shell:
             ui.space()
             _language_button(page.language)
             _theme_button()
-        self.main = box(tag="main")
+        self.main = box("screen")
         with self.main:
             self._notice = ui.label().classes("notice").props("role=status")
 

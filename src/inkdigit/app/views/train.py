@@ -49,7 +49,7 @@ class TrainView:
         self._summary = note()
         with ui.expansion(t("About uploads")).classes("minor") as self.upload_options:
             note(t("A CSV file with a picture in each row, or a zip with a folder for each label."))
-            columns = {"": t("Find it"), "first": t("First"), "last": t("Last")}
+            columns = {"": t("Automatic"), "first": t("First"), "last": t("Last")}
             self.label_column = ui.select(columns, value="", label=t("Column with the label"))
             self.transposed = ui.checkbox(t("The pictures are stored transposed"))
 

@@ -11,6 +11,7 @@ from inkdigit.app.words import translate
 from inkdigit.reading import Number
 
 Handler = Callable[..., Any]
+NOTHING = "\N{EN DASH}"
 
 ui.button.default_props("no-caps unelevated")
 for _field in (ui.input, ui.select, ui.number):
@@ -24,7 +25,7 @@ def t(english: str, **values: object) -> str:
 
 
 def percent(share: float | None, decimals: int = 1) -> str:
-    return "\N{EN DASH}" if share is None else f"{share:.{decimals}%}"
+    return NOTHING if share is None else f"{share:.{decimals}%}"
 
 
 def box(classes: str = "", tag: str = "div") -> ui.element:
