@@ -46,10 +46,11 @@ def on_screen(page, strokes):
     return [(centre + scale * np.array(stroke)).tolist() for stroke in strokes]
 
 
-def draw(page, text):
+def draw(page, text, after_stroke=lambda: None):
     for first, *rest in on_screen(page, strokes_of(text)):
         page.mouse.move(*first)
         page.mouse.down()
         for point in rest:
             page.mouse.move(*point)
         page.mouse.up()
+        after_stroke()

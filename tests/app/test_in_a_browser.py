@@ -215,7 +215,7 @@ def test_a_stack_of_forms_goes_from_a_sample_page_to_a_corrected_sheet(visit, tm
         give(page, "Choose a sample page", paper.as_file("exam.png", paper.cover()))
         for count, (name, box) in enumerate(paper.BOXES.items(), 1):
             drag_over(page, box)
-            expect(page.locator(":focus")).to_have_value(f"Field {count}")
+            expect(page.locator("input:focus")).to_have_value(f"Field {count}")
             page.keyboard.type(name)
             expect(page.locator(".box").last).to_have_text(name)
         button(page, "Add a sum").click()
@@ -228,15 +228,15 @@ def test_a_stack_of_forms_goes_from_a_sample_page_to_a_corrected_sheet(visit, tm
         choose(page, "Layout", "Form: exam")
         covers = [paper.cover("12", "30", "42"), paper.cover("21", "23", "47")]
         give(page, "Choose files", paper.as_file("<b>covers.tiff", *covers))
+        button(page, "Pages with problems: 1").click()
         expect(page.get_by_text("Total does not add up")).to_be_visible()
         expect(page.get_by_role("heading", name="<b>covers.tiff · 2")).to_be_visible()
+        button(page, "Go through them").click()
         field = page.locator("input:focus")
-        while (name := field.get_attribute("aria-label")) != "Total":
+        while (number := field.input_value()) != "47":
             page.keyboard.press("ArrowDown")
-            expect(field).not_to_have_attribute("aria-label", name)
-        wait_until(
-            lambda: field.evaluate("input => input.selectionEnd - input.selectionStart") == 2
-        )
+            expect(field).not_to_have_value(number)
+        wait_until(lambda: field.evaluate("input => input.selectionEnd > input.selectionStart"))
         page.keyboard.type("44\n")
         expect(page.get_by_text("Total does not add up")).to_be_hidden()
 

@@ -65,12 +65,20 @@ def test_doubts_come_least_sure_first_each_with_its_crop(review):
     assert b"check" not in review.export("csv")
 
 
-def test_skipping_goes_round_in_both_directions(review):
+def test_skipping_goes_on_back_and_round_again(review):
     seen = []
-    for step in (1, 1, -1):
-        review.skip(step)
+    for move in (review.skip, review.go_back, review.skip, review.skip):
+        move()
         seen.append(review.scene().number.text)
-    assert seen == ["48", "20", "48"]
+    assert seen == ["48", "20", "48", "20"]
+
+
+def test_a_page_that_arrives_waits_its_turn_and_then_comes_first_if_least_sure(review, workspace):
+    unreadable = Number("", 0.9, True, 0, (150, 165, 100, 70))
+    place(workspace, paper.lines("3"), Page("b.png", 1, (unreadable,), size=paper.SIZE))
+    assert review.scene().number.text == "20"
+    review.skip()
+    assert review.scene().number == unreadable
 
 
 def test_a_confirmed_number_becomes_a_correction_and_a_removed_one_does_not(review, workspace):

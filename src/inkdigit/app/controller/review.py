@@ -51,10 +51,10 @@ class ReviewController(Controller):
         checker, review = self.view.checker, self.review
         checker.on_confirm(self.confirm)
         checker.undo.on_click(lambda: self.do(review.undo))
-        checker.resume.on_click(lambda: self.do(review.skip, 0))
+        checker.resume.on_click(lambda: self.do(review.skip))
         for button, keys, handler in (
-            (checker.back, "up", lambda: self.do(review.skip, -1)),
-            (checker.skip, "down", lambda: self.do(review.skip, 1)),
+            (checker.back, "up", lambda: self.do(review.go_back)),
+            (checker.skip, "down", lambda: self.do(review.skip)),
             (checker.remove, "alt.delete", lambda: self.do(review.remove_number)),
         ):
             button.on_click(handler)

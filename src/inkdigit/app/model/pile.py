@@ -28,7 +28,7 @@ CREATE TABLE IF NOT EXISTS sheets (
 CREATE TABLE IF NOT EXISTS pictures (
     sheet INTEGER PRIMARY KEY REFERENCES sheets ON DELETE CASCADE, jpeg BLOB);
 CREATE TABLE IF NOT EXISTS doubts (
-    sheet INTEGER REFERENCES sheets ON DELETE CASCADE, place INTEGER, confidence REAL,
+    sheet INTEGER REFERENCES sheets ON DELETE CASCADE, place INTEGER, key TEXT, confidence REAL,
     PRIMARY KEY (sheet, place));
 CREATE INDEX IF NOT EXISTS sheets_in_order ON sheets (rank, id, troubled);
 CREATE INDEX IF NOT EXISTS doubts_in_order ON doubts (confidence, sheet, place);
@@ -150,9 +150,9 @@ class Pile:
         """Every sheet's id, and whether it failed or does not fit its template."""
         return dict(self._rows("SELECT id, troubled FROM sheets ORDER BY rank, id"))
 
-    def doubts(self) -> list[tuple[int, int]]:
-        """Each doubtful number's sheet and place on it, least sure first."""
-        return self._rows("SELECT sheet, place FROM doubts ORDER BY confidence, sheet, place")
+    def doubts(self) -> list[tuple[int, str]]:
+        """Each doubtful number's sheet and key, least sure first."""
+        return self._rows("SELECT sheet, key FROM doubts ORDER BY confidence, sheet, place")
 
     def sheet(self, id: int) -> Sheet:
         for page, checked in self._rows("SELECT page, checked FROM sheets WHERE id = ?", id):
@@ -188,7 +188,8 @@ class Pile:
         for place, number in enumerate(page.numbers):
             if sheet.is_doubtful(number):
                 sureness = number.confidence if number.text else 0
-                self._rows("INSERT INTO doubts VALUES (?, ?, ?)", sheet.id, place, sureness)
+                doubt = (sheet.id, place, key(number), sureness)
+                self._rows("INSERT INTO doubts VALUES (?, ?, ?, ?)", *doubt)
 
     def _rows(self, query: str, *values: Any) -> list[Any]:
         with self._guarded():

@@ -40,7 +40,8 @@ class Review:
         self._link = link
         self._pixels = lru_cache(1)(lambda sheet: open_picture(pile.picture(sheet) or b""))
         self._history: list[tuple[Sheet, Sheet, Number | None]] = []
-        self._skipped: int | None = 0  # doubts passed over; None when the user has left the queue
+        self._in_queue = True  # until the user points at a number or a page
+        self._skipped: list[tuple[int, str]] = []
         self.sheet: Sheet | None = None
         self.number: Number | None = None
 
@@ -48,15 +49,12 @@ class Review:
         """Catch up with the pile, which grows while files are read, and describe it."""
         order, doubts = self._pile.order(), self._pile.doubts()
         if self.sheet is None or self.sheet.id not in order:
-            self.sheet, self.number, self._skipped = None, None, 0
+            self.sheet, self.number, self._in_queue = None, None, True
         if order:
             self.sheet = self._pile.sheet(self.sheet.id if self.sheet else next(iter(order)))
             self.number = self.number if self.number in self.sheet.page.numbers else None
-        if self.number is None and self._skipped is not None and doubts:
-            self._skipped = self._skipped % len(doubts) if self._skipped < len(doubts) else 0
-            sheet, place = doubts[self._skipped]
-            self.sheet = self._pile.sheet(sheet)
-            self.number = self.sheet.page.numbers[place]
+        if self.number is None and self._in_queue and doubts:
+            self._go_to_least_sure(doubts)
         return Scene(
             self._pile.manner,
             self.sheet,
@@ -72,10 +70,16 @@ class Review:
 
     # Moving about
 
-    def skip(self, step: int) -> None:
-        """On to a later or earlier doubt, or back to the least sure after leaving the queue."""
-        self._skipped = 0 if self._skipped is None else self._skipped + step
-        self.number = None
+    def skip(self) -> None:
+        """Leave this number for later, and go on with the queue."""
+        if self._in_queue and self.sheet and self.number:
+            self._skipped.append((self.sheet.id, key(self.number)))
+        self.number, self._in_queue = None, True
+
+    def go_back(self) -> None:
+        if self._skipped:
+            self._skipped.pop()
+            self.number, self._in_queue = None, True
 
     def turn_page(self, step: int, troubled_only: bool = False) -> None:
         order = self._pile.order()
@@ -85,7 +89,7 @@ class Review:
             self.pick(None)
 
     def pick(self, number: Number | None) -> None:
-        self.number, self._skipped = number, None
+        self.number, self._in_queue = number, False
 
     def pick_place(self, place: int) -> None:
         if self.sheet and place < len(self.sheet.page.numbers):
@@ -141,6 +145,14 @@ class Review:
         pages = (self._pile.sheet(id).page for id in self._pile.order())
         write(pages, format, file := io.BytesIO())
         return file.getvalue()
+
+    def _go_to_least_sure(self, doubts: list[tuple[int, str]]) -> None:
+        skipped = set(self._skipped)
+        if skipped.issuperset(doubts):  # round again
+            skipped, self._skipped = set(), []
+        sheet, wanted = next(doubt for doubt in doubts if doubt not in skipped)
+        self.sheet = self._pile.sheet(sheet)
+        self.number = next(each for each in self.sheet.page.numbers if key(each) == wanted)
 
     def _add(self, page: Page, box: Box, field: str | None) -> None:
         added = next(each for each in page.numbers if (each.box, each.field) == (box, field))

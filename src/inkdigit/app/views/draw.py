@@ -45,7 +45,7 @@ class DrawView:
                 self._others = box("bar")
         with box("stack close grow"):
             self._seen_caption = note(t("What the network saw"))
-            self._seen = box("bar")
+            self._seen = box("bar").props("data-testid=seen")
         self._compared = box("stack rows phone-last").props("data-testid=compared")
 
     def _build_correction(self) -> None:

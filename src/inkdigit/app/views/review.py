@@ -76,13 +76,9 @@ class ReviewView:
         with box("bar") as self._reading:
             ui.spinner()
             self._waiting = note()
-        with ui.dropdown_button(t("Export"), icon="o_download", auto_close=True).props(
-            "no-caps unelevated"
-        ):
-            names = {"xlsx": "Excel (XLSX)", "csv": "CSV", "json": "JSON Lines", "text": t("Text")}
-            self.exports = {
-                format: ui.item(name).props("clickable") for format, name in names.items()
-            }
+        names = {"xlsx": "Excel (XLSX)", "csv": "CSV", "json": "JSON Lines", "text": t("Text")}
+        with ui.button(t("Export"), icon="o_download"), ui.menu():
+            self.exports = {format: ui.menu_item(name) for format, name in names.items()}
 
     def _build_page(self) -> None:
         with box("bar tight"):

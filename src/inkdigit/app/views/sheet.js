@@ -10,14 +10,14 @@ export default {
   template: `
     <div class="sheet" :class="{ marking }" :style="{ '--shape': width / height }"
          :tabindex="marking ? 0 : null" :role="marking ? 'application' : null"
-         :aria-label="marking ? hint : null" @keydown="key" @blur="from = to = null"
+         :aria-label="marking ? hint : null" @keydown="key" @blur="from = null"
          @pointerdown="press" @pointermove="drag" @pointerup="release" @pointercancel="from = to = null">
       <img :src="source" :alt="description" draggable="false">
       <button v-for="(box, index) in boxes" type="button" tabindex="-1" class="box"
               :class="box.state" :style="place(box.box)" @click="$emit('pick', index)">
         <span v-if="box.label">{{ box.label }}</span>
       </button>
-      <div v-if="to" class="box current" :style="place(dragged)"></div>
+      <div v-if="to" class="box field current" :class="{ cursor: !from }" :style="place(dragged)"></div>
     </div>`,
   props: {
     source: String,
