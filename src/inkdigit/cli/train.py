@@ -169,10 +169,10 @@ def _show(progress: Progress) -> None:
 
 def _summary(model: Model, out: Path) -> str:
     metrics, lines = model.metrics, []
-    if metrics.get("before") is not None and metrics.get("after") is not None:
-        lines.append(
-            f"On samples set aside: {metrics['before']:.2%} before, {metrics['after']:.2%} after"
-        )
+    for prefix, samples in ("", "the samples set aside"), ("mnist_", "MNIST"):
+        before, after = metrics.get(f"{prefix}before"), metrics.get(f"{prefix}after")
+        if before is not None and after is not None:
+            lines.append(f"On {samples}: {before:.2%} before, {after:.2%} after")
     if metrics["test_accuracy"] is not None:
         lines.append(f"Test accuracy: {metrics['test_accuracy']:.2%}")
     lines.append(f"Saved {out} after {metrics['train_seconds']:.1f} s of training")

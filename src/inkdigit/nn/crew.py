@@ -19,6 +19,9 @@ from inkdigit.nn.runtime.memory import LINE, Scratch, Shape, aligned
 from inkdigit.nn.runtime.program import Program, kernel
 from inkdigit.nn.runtime.tape import DRAW, POSITION, STEP, Seat, Tape
 from inkdigit.nn.runtime.team import Team
+from inkdigit.nn.runtime.tile import prefetch
+
+_AHEAD, _LINE_BYTES = 4, 64
 
 
 class Learner(NamedTuple):
@@ -131,7 +134,11 @@ def _take(
 ) -> None:
     scale = np.float32(1 / unit)
     for i in range(len(out)):
-        sample = inputs[order[clock[POSITION] + first + i]]
+        at = clock[POSITION] + first + i
+        # Shuffled samples are far apart in memory, where the processor cannot foresee them.
+        sample, coming = inputs[order[at]], inputs[order[min(at + _AHEAD, len(order) - 1)]]
+        for j in range(0, coming.size, _LINE_BYTES // coming.itemsize):
+            prefetch(coming, j)
         for j in range(sample.size):
             out[i, j] = sample[j] * scale
 

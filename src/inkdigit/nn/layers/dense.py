@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from math import prod
 
+import numpy as np
+
 from inkdigit.nn.layers.base import Backward, Layer, Signal, Weight, Weights
-from inkdigit.nn.runtime.memory import Shape
+from inkdigit.nn.runtime.memory import LINE, Shape
 from inkdigit.nn.runtime.tape import Tape
 
-_FEWEST_TO_TRANSPOSE = 8  # Fewer sparse samples are quicker added one by one.
+_MANY = 8  # Fewer sparse samples than this do not repay rearranging any matrix.
 
 
 @dataclass(frozen=True)
@@ -33,13 +35,18 @@ class Dense(Layer):
         # n counts samples, i inputs and o outputs.
         w, bias, count = weights["weights"], weights["bias"], len(x.values)
         x = x.reshape(count, -1)
-        tape.einsum("ni,io->no", x.values, w.values, y.values, bias=bias.values, sparse=x.sparse)
+        many_sparse = x.sparse and count >= _MANY
+        rows = _lined_up(tape, w.values, "rows") if many_sparse else w.values
+        tape.einsum("ni,io->no", x.values, rows, y.values, bias=bias.values, sparse=x.sparse)
 
         def backward() -> None:
             tape.sum_rows(y.errors, bias.errors)
-            if x.sparse and count >= _FEWEST_TO_TRANSPOSE:
-                inputs = tape.transposed(x.values, "inputs")
-                tape.einsum("in,no->io", inputs, y.errors, w.errors, sparse=True)
+            if many_sparse:
+                inputs, errors = (
+                    tape.transposed(x.values, "inputs"),
+                    _lined_up(tape, y.errors, "error rows"),
+                )
+                tape.einsum("in,no->io", inputs, errors, w.errors, sparse=True)
             elif x.sparse:
                 tape.sum_outers(x.values, y.errors, w.errors)
             else:
@@ -48,3 +55,13 @@ class Dense(Layer):
                 tape.einsum("no,oi->ni", y.errors, tape.transposed(w.values, "weights"), x.errors)
 
         return backward
+
+
+def _lined_up(tape: Tape, matrix: np.ndarray, name: str) -> np.ndarray:
+    """The matrix with each row on a cache line, as a sparse product does little but load."""
+    height, width = matrix.shape
+    if width % LINE == 0:
+        return matrix
+    copy = tape.kept(name, (height, width + -width % LINE))[:, :width]
+    tape.prepare(lambda: tape.copy(matrix, copy))
+    return copy

@@ -83,8 +83,10 @@ class _Code:
             self._masked("store", ir.VoidType(), value, pointer, _INT32(4), mask)
 
     def _masked(self, verb: str, result: ir.Type, *arguments: Any) -> Any:
+        return self.call(f"llvm.masked.{verb}.v{LANES}f32.p0", result, *arguments)
+
+    def call(self, name: str, result: ir.Type, *arguments: Any) -> Any:
         kind = ir.FunctionType(result, [argument.type for argument in arguments])
-        name = f"llvm.masked.{verb}.v{LANES}f32.p0"
         function = cgutils.get_or_insert_function(self.builder.module, kind, name)
         return self.builder.call(function, arguments)
 
@@ -282,6 +284,18 @@ def nonzero_bits(_: Any, source: Any, start: Any, count: Any) -> Any:
 def lowest_bit(_: Any, bits: Any) -> Any:
     """The position of the lowest bit that is set."""
     return _INDEX(_INDEX), _emits(lambda code, bits: code.builder.cttz(bits, cgutils.true_bit))
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start array[index] on its way to the cache."""
+
+    def write(code: _Code, values: Any, index: Any) -> None:
+        pointer = code.builder.bitcast(code.pointer(array, values, index), cgutils.voidptr_t)
+        for_reading, keep, as_data = _INT32(0), _INT32(3), _INT32(1)
+        code.call("llvm.prefetch.p0", ir.VoidType(), pointer, for_reading, keep, as_data)
+
+    return types.void(array, _INDEX), _emits(write)
 
 
 @intrinsic
