@@ -29,6 +29,7 @@ class Truth:
     corners: np.ndarray  # (4, 2)
     cell: tuple[int, int] | None = None  # row and column
     field: str | None = None
+    ink: np.ndarray | None = None  # before it went on the paper
 
 
 @dataclass
@@ -59,7 +60,9 @@ class Sheet:
         left, top = round(x - ink.shape[1] / 2), round(y - len(ink) / 2)
         self.image.paste(self.pen, (left, top), Image.fromarray(ink))
         if text:
-            self.truths.append(Truth(text, corners_of(left, top, *ink.shape[::-1]), **place))
+            self.truths.append(
+                Truth(text, corners_of(left, top, *ink.shape[::-1]), ink=ink, **place)
+            )
 
     def fill(self, text: str, box: tuple[float, ...], **place) -> None:
         """Write in a cell, carelessly enough that some digits cross its borders."""
@@ -69,6 +72,8 @@ class Sheet:
             self.random.gauss(0, 0.22) * (room - side)
             for room, side in zip(box[2:], ink.shape[::-1], strict=True)
         )
+        reach = (width - ink.shape[1]) / 2 + 0.2 * min(ink.shape)  # further is another cell's
+        dx = min(max(dx, -reach), reach)
         dy += self.random.choice([0] * 11 + [0.22 * height])
         self.put(ink, x + width / 2 + dx, y + height / 2 + min(dy, 0.3 * height), text, **place)
 

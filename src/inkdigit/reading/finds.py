@@ -20,6 +20,7 @@ from inkdigit.vision.words import word_ink
 _LOWEST = 7  # pixels: no digit is legible with fewer
 _SPECK = 0.2  # of the usual character: lower words are not read at all
 _SMALL, _FAINT = 0.45, 0.42  # of the usual height and darkness
+_SPACE = 0.55  # of their height: numbers that are closer are one, whatever the network says
 _SOLID = 0.72  # of its box: a word with more ink than this, and not thin, is a blot or an icon
 
 
@@ -30,7 +31,8 @@ class Find:
     marks: np.ndarray  # indices
     edges: np.ndarray  # left, top, right, bottom
     reading: Reading
-    scrappiness: int = 0  # in how many ways it looks like dirt: small, faint, solid, at the edge
+    scrappiness: int = 0  # how much it looks like dirt: small, faint, solid, at the edge
+    aspect: float = 1.0  # its width over its height, without wide gaps
 
     @property
     def is_number(self) -> bool:
@@ -75,13 +77,22 @@ def read_words(
     heights = np.diff(bounds_of(marks.edges, words)[:, 1::2]).ravel()
     is_tall = heights >= max(_LOWEST, _SPECK * marks.usual_size)
     words = [words[each] for each in np.flatnonzero(is_tall)]
-    readings = recognise(model, [word_ink(marks, word, layout.rooms) for word in words], pattern)
-    parts = [part for pair in zip(words, readings, strict=True) for part in _parts(marks, *pair)]
-    bounds = bounds_of(marks.edges, [word for word, _ in parts])
-    return [
-        Find(word, edges, reading, _scrappiness(layout, word, edges))
-        for (word, reading), edges in zip(parts, bounds, strict=True)
-    ]
+    inks = [word_ink(marks, word, layout.rooms) for word in words]
+    finds = []
+    for word, ink, reading in zip(words, inks, recognise(model, inks, pattern), strict=True):
+        for own, part in _parts(marks, word, reading):
+            (edges,) = bounds_of(marks.edges, [own])
+            share = 1 if own is word else part.span[1] - part.span[0]
+            finds.append(
+                Find(
+                    own,
+                    edges,
+                    part,
+                    _scrappiness(layout, own, edges),
+                    share * ink.shape[1] / len(ink),
+                )
+            )
+    return finds
 
 
 def as_one(finds: list[Find]) -> Find:
@@ -99,17 +110,11 @@ def as_one(finds: list[Find]) -> Find:
 def _scrappiness(layout: Layout, word: np.ndarray, edges: np.ndarray) -> int:
     marks, (left, top, right, bottom) = layout.marks, edges.tolist()
     width, height = right - left, bottom - top
-    return sum(
-        map(
-            bool,
-            (
-                height < _SMALL * marks.usual_size,
-                marks.peaks[word].max() < _FAINT * marks.usual_peak,
-                marks.areas[word].sum() > _SOLID * width * height and width > 0.4 * height,
-                layout.view.clearance(corners_of(left, top, width, height)) < 2,
-            ),
-        )
-    )
+    is_small = height < _SMALL * marks.usual_size
+    is_faint = marks.peaks[word].max() < _FAINT * marks.usual_peak
+    is_solid = marks.areas[word].sum() > _SOLID * width * height and width > 0.4 * height
+    is_at_edge = layout.view.clearance(corners_of(left, top, width, height)) < 2
+    return int(is_small) + int(is_faint) + int(is_solid) + is_at_edge * (1 + (width < height))
 
 
 def _parts(
@@ -123,7 +128,14 @@ def _parts(
     x, left, right = marks.centres[word, 0], marks.edges[word, 0].min(), marks.edges[word, 2].max()
     places = (x - left) / (right - left)
     owns = [word[(part.span[0] <= places) & (places < part.span[1])] for part in reading.parts]
-    if all(map(len, owns)):
+    is_clear = all(map(len, owns)) and (len(numbers) < len(owns) or _are_apart(marks, owns))
+    if is_clear:
         yield from zip(owns, reading.parts, strict=True)
     else:
-        yield word, replace(reading, review=reading.review or len(numbers) > 1)
+        text, review = reading.text.replace(" ", ""), reading.review or len(numbers) > 1
+        yield word, replace(reading, text=text, review=review)
+
+
+def _are_apart(marks: Marks, words: list[np.ndarray]) -> bool:
+    left, top, right, bottom = bounds_of(marks.edges, words).T
+    return bool((left[1:] - right[:-1] > _SPACE * (bottom - top).max()).all())

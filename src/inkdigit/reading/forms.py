@@ -11,7 +11,7 @@ from inkdigit.reading.finds import Find, as_one, read_words
 from inkdigit.reading.orientation import upright
 from inkdigit.reading.page import Number, Page
 from inkdigit.reading.pages import Findings
-from inkdigit.reading.sifting import numbers_among
+from inkdigit.reading.sifting import sift
 from inkdigit.reading.template import MISMATCH, Template
 from inkdigit.vision.layout import Layout, take_apart
 from inkdigit.vision.paper import separate, without_grain
@@ -115,10 +115,8 @@ class FormReader:
         for index, field in enumerate(self.template.fields):
             own = [find for find in finds if owners[find.marks[0]] == index]
             # A field is meant to hold a number, so whatever else stands in it needs a look.
-            kept = numbers_among(own, self.printed) or [
-                f.as_guess() for f in own if not f.scrappiness
-            ]
-            if kept:
+            kept, words = sift(own, self.printed)
+            if kept := kept or [word.as_guess() for word in words]:
                 find = as_one(kept)
                 box = layout.view.box_in_picture(find.edges, size)
                 numbers.append(Number.of(find.reading, box, field=field.name))

@@ -9,7 +9,8 @@ from inkdigit.reading.finds import Find
 from inkdigit.vision.layout import Layout
 from inkdigit.vision.marks import Marks
 
-_FAVOUR, _MARGIN = 1.3, 1.2  # a turned page must read this many times better, and by these digits
+_FAVOUR, _MARGIN = 0.3, 1.2  # a turned page must read better by this share and these digits
+_CLEAR_LIE = 0.3
 _ONE_WAY = "23457"  # digits that are no digit upside down
 
 
@@ -17,16 +18,18 @@ def upright(
     layout: Layout, model: Model, read: Callable[[Layout], list[Find]]
 ) -> tuple[Layout, list[Find]]:
     """Whichever quarter turn of the layout reads best, with what `read` finds there."""
-    lie = _lie(layout.marks)
+    first, lie = layout, _lie(layout.marks)
     best = layout, read(layout)
-    if not model.form.is_line and lie > -0.3:
+    if not model.form.is_line and lie > -_CLEAR_LIE:
         return best  # a classifier finds a sure digit in anything, so it is no judge
-    needed = _FAVOUR * _evidence(best[1]) + _MARGIN
+    is_sideways = lie < -_CLEAR_LIE
+    evidence = _evidence(best[1])
+    needed = evidence + (-_FAVOUR if is_sideways else _FAVOUR) * abs(evidence) + _MARGIN
     for _ in range(3):
-        if _is_plainly_upright(best[1]):
+        if _is_plainly_upright(best[1]) and not (is_sideways and best[0] is first):
             break
         layout, lie = layout.turned(), -lie
-        if lie > -0.3 and (evidence := _evidence(finds := read(layout))) > needed:
+        if lie > -_CLEAR_LIE and (evidence := _evidence(finds := read(layout))) > needed:
             best, needed = (layout, finds), evidence
     return best
 
@@ -41,14 +44,18 @@ def _is_plainly_upright(finds: list[Find]) -> bool:
 
 
 def _evidence(finds: list[Find]) -> float:
-    """How many digits are read with certainty. A turned dash is a 1, so 1s count less."""
-    return sum(
+    """The digits that are read with certainty, less the lone characters that are none.
+
+    A turned dash is a 1, so 1s count for less.
+    """
+    solid = [find for find in finds if not find.scrappiness]
+    digits = sum(
         find.reading.confidence**4 * (0.3 if digit == "1" else 1)
-        for find in finds
-        if not find.scrappiness
+        for find in solid
         for digit in find.reading.text
         if digit.isdigit()
     )
+    return digits - 0.3 * sum(find.aspect < 1.8 and not find.is_sure for find in solid)
 
 
 def _lie(marks: Marks) -> float:

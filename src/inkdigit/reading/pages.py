@@ -11,7 +11,7 @@ from inkdigit.model.pattern import Pattern
 from inkdigit.reading.finds import Find, as_one, edges_of, read_words
 from inkdigit.reading.orientation import upright
 from inkdigit.reading.page import Number
-from inkdigit.reading.sifting import numbers_among
+from inkdigit.reading.sifting import sift
 from inkdigit.vision.groups import groups_of, level_pairs
 from inkdigit.vision.layout import Layout
 from inkdigit.vision.tables import Table
@@ -43,8 +43,7 @@ class PageReader:
         layout, finds = upright(layout, self.model, self._finds)
         solid = [find for find in finds if not find.scrappiness]
         is_crop = not layout.tables and all(f.is_number for f in solid) and len(_lines(solid)) == 1
-        loose, tables = numbers_among(finds, self.printed or is_crop), []
-        words = [find for find in solid if not find.is_number]
+        (loose, words), tables = sift(finds, self.printed or is_crop), []
         for table in layout.tables:
             cells = _by_cell(table, loose)
             outside = cells.pop(_OUTSIDE, [])
@@ -84,7 +83,9 @@ def _is_filled_like_a_table(cells: Cells) -> bool:
 def _without_labels(numbers: Cells, words: Cells) -> Cells:
     """Among labels, a doubtful number is a label. Among numbers, a word is a doubtful number."""
     cells = {place: own for place, own in (words | numbers).items() if place != _OUTSIDE}
-    worth = {place: max(find.number_chance for find in own) for place, own in cells.items()}
+    worth = {
+        place: max((f.number_chance for f in numbers.get(place, [])), default=0) for place in cells
+    }
     lines: dict[tuple[int, int], list[float]] = defaultdict(list)  # by axis and index
     for place, value in worth.items():
         for line in enumerate(place):
@@ -97,10 +98,11 @@ def _without_labels(numbers: Cells, words: Cells) -> Cells:
             if len(lines[line]) > 1
         }
         is_heading = any(index == 0 and share < _LABELS for (_, index), share in shares.items())
-        is_among_numbers = bool(shares) and min(shares.values()) > _NUMBERS and place[1] > 0
+        is_among_numbers = bool(shares) and min(shares.values()) > _NUMBERS
+        may_be_label = place[1] == 0 and own[0].aspect > 1.3
         if place in numbers and (not is_heading or own[0].reading.confidence > _CLEAR):
             kept[place] = own
-        elif place not in numbers and is_among_numbers and own[0].reading.printed < 0.5:
+        elif place not in numbers and is_among_numbers and not may_be_label:
             kept[place] = [as_one(own).as_guess()]
     return kept
 

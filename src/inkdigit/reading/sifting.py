@@ -1,64 +1,93 @@
 """Which of a page's words are handwritten numbers, judged with their neighbours."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from inkdigit.reading.finds import Find, edges_of
 from inkdigit.vision.groups import level_pairs
 
 _PRINTED, _PERHAPS_PRINTED = 0.55, 0.35
-_WEAK = 0.5  # a reading less sure than this is as likely to be no number
+_SURELY_PRINTED = 0.95
+_WEAK = 0.45  # the chance of being a number under which, on a page of words, it is a word
 _MOSTLY = 0.75
 
 
-def numbers_among(finds: list[Find], printed: bool) -> list[Find]:
-    """The numbers, without dirt and, unless it is wanted, without type."""
+class Context(NamedTuple):
+    printed: float  # the chance that it is type, given its neighbours
+    is_beside_word: bool
+    is_set_in_text: bool  # exactly level with a long word, as only type is
+
+
+def sift(finds: list[Find], printed: bool) -> tuple[list[Find], list[Find]]:
+    """The numbers and the other writing. Dirt is neither, nor is type unless it is wanted."""
     finds = [find for find in finds if not _is_dirt(find)]
-    if not finds:
-        return []
-    chances, beside_words = _context(finds)
-    is_all_numbers = np.mean([find.is_number for find in finds]) > _MOSTLY
-    numbers = []
-    for find, chance, is_beside_word in zip(finds, chances, beside_words, strict=True):
-        is_weak = find.number_chance < _WEAK and find.reading.review
-        if not find.is_number:
-            is_lone_character = (
-                find.edges[2] - find.edges[0] < 1.3 * find.height and not is_beside_word
-            )
-            if is_all_numbers and is_lone_character and chance < _PERHAPS_PRINTED:
-                numbers.append(find.as_guess())
-        elif printed or chance < (_PERHAPS_PRINTED / 2 if is_weak else _PERHAPS_PRINTED):
-            numbers.append(find)
-        elif chance < _PRINTED and not is_weak:
-            numbers.append(find.flagged())
-    return numbers
+    is_page_of_numbers = sum(map(_is_likely_number, finds)) > _MOSTLY * len(finds)
+    numbers, words = [], []
+    for find, context in zip(finds, _contexts(finds), strict=True):
+        is_type = context.printed > (_PRINTED if find.is_sure else _PERHAPS_PRINTED)
+        if is_type and not (printed and find.is_number):
+            words += [find] if find.reading.printed < _SURELY_PRINTED else []
+            continue
+        if is_page_of_numbers and find.aspect < 1.3 and not context.is_beside_word:
+            find = find if find.is_number else find.as_guess()  # a lone character among digits
+        elif _is_word(find, context, is_page_of_numbers):
+            words.append(find)
+            continue
+        is_in_doubt = context.printed > _PERHAPS_PRINTED and not printed
+        numbers.append(find.flagged() if is_in_doubt else find)
+    return numbers, words
 
 
 def _is_dirt(find: Find) -> bool:
     """The more a word looks like dirt, the more clearly it must read. Any scratch reads as 1."""
     if not find.scrappiness:
         return False
-    needed = 0.6 if find.scrappiness == 1 else 0.98
     if not find.reading.text.strip("1"):
-        needed = 0.9 if find.scrappiness == 1 and find.reading.text else np.inf
-    return find.reading.confidence < needed
+        return find.scrappiness > 1 or not find.is_sure
+    return find.reading.confidence < (0.3, 0.7, 0.98)[min(find.scrappiness, 3) - 1]
 
 
-def _context(finds: list[Find]) -> tuple[np.ndarray, np.ndarray]:
-    """The chance that each is type, given its neighbours; and whether a word stands next to it."""
+def _is_likely_number(find: Find) -> bool:
+    return find.number_chance > _WEAK
+
+
+def _is_word(find: Find, context: Context, is_page_of_numbers: bool) -> bool:
+    if not find.reading.review or not find.reading.text:
+        return not find.is_number or context.is_set_in_text
+    unread = find.aspect - 1.1 * len(find.reading.text)  # ink that the digits do not account for
+    return (
+        unread > (3.5 if find.reading.confidence > 0.5 else 1.2)
+        or (context.is_set_in_text and find.reading.confidence < 0.8)
+        or not (is_page_of_numbers or _is_likely_number(find))
+    )
+
+
+def _contexts(finds: list[Find]) -> list[Context]:
+    if not finds:
+        return []
     own = np.array([find.reading.printed for find in finds])
-    is_word = np.array([not find.is_number for find in finds])
+    is_word = np.array([not find.is_sure and not _is_likely_number(find) for find in finds])
     left, top, right, bottom = edges_of(finds).T
-    heights = bottom - top
+    widths, heights = right - left, bottom - top
     a, b = level_pairs(top, bottom)
     a, b = np.concatenate([a, b]), np.concatenate([b, a])
-    is_near = np.maximum(left[a] - right[b], left[b] - right[a]) < 1.3 * heights[b]
-    in_sentence = (
-        is_word[b] & is_near & (heights[a] < 1.15 * heights[b]) & (heights[a] > 0.5 * heights[b])
+    is_beside = is_word[b] & (np.maximum(left[a] - right[b], left[b] - right[a]) < 1.3 * heights[b])
+    ratio = heights[a] / heights[b]
+    is_level = np.abs(top[a] + bottom[a] - top[b] - bottom[b]) < 0.3 * heights[b]
+    is_set = is_beside & is_level & (np.abs(ratio - 1) < 0.15) & (widths[b] > 4 * heights[b])
+    # Type has one height along a row, so neighbours of that height have a say.
+    in_sentence = is_beside & (ratio > 0.5) & (ratio < 1.15) & (own[b] > own[a])
+    votes = in_sentence + 0.5 * (
+        ~is_word[b] & (np.abs(heights[a] - heights[b]) <= 1 + 0.06 * heights[a])
     )
-    # Type stands on one baseline at one height; handwriting seldom does.
-    in_row = ~is_word[b] & (np.abs(heights[a] - heights[b]) <= 1 + 0.06 * heights[a])
-    votes = in_sentence + 0.5 * in_row
     total = np.bincount(a, votes, len(finds))
     theirs = np.bincount(a, votes * own[b], len(finds)) / np.maximum(total, 1e-9)
     say = np.minimum(0.45 * total, 0.5)
-    return (1 - say) * own + say * theirs, np.bincount(a, is_word[b] & is_near, len(finds)) > 0
+    chances = (1 - say) * own + say * theirs
+    # One neat digit, on a page with no other sign of type, is just neat.
+    alike = (np.abs(heights - heights[:, None]) <= 1 + 0.06 * heights) & (own > _PRINTED)
+    if not (is_word & (widths > 1.5 * heights)).any():
+        chances = np.where(alike.sum(1) > 2, chances, 0.38 * chances)
+    beside, set_in_text = (np.isin(np.arange(len(finds)), a[each]) for each in (is_beside, is_set))
+    return [*map(Context, chances.tolist(), beside.tolist(), set_in_text.tolist())]

@@ -9,7 +9,14 @@ import numpy as np
 from inkdigit.vision.marks import Marks, dark_level, find_marks
 from inkdigit.vision.paper import separate, without_grain
 from inkdigit.vision.pictures import Picture
-from inkdigit.vision.rules import Rules, find_strokes, long_rules, ruling_of, sure_rules
+from inkdigit.vision.rules import (
+    Rules,
+    cut_off_rules,
+    find_strokes,
+    long_rules,
+    ruling_of,
+    sure_rules,
+)
 from inkdigit.vision.sheet import View, corners_of, view_of
 from inkdigit.vision.tables import Table, find_tables
 from inkdigit.vision.words import rooms_of
@@ -76,7 +83,8 @@ def take_apart(view: View, grain: float) -> Layout:
     size = marks.usual_size or side
     if (rules or ruling) and (marks.sizes.max(1) > 2.5 * size).any():
         strokes = find_strokes(marks.ink, floor)  # stretches that were lost among the writing
-    if long := long_rules(strokes, rules, size, side):
+    long = long_rules(strokes, rules, size, side)
+    if long := long + cut_off_rules(strokes, rules + long, view.outline):
         marks = find_marks(long.rubbed_out(marks.ink), grain)
     marks = marks.take(~_is_surroundings(marks, view))
     return _unstacked(Layout(view, ruling, rules + long, marks), grain)

@@ -61,8 +61,11 @@ def load_picture(source: Source, longest: int | None = None, name: str | None = 
 def split_pages(source: Source, name: str | None = None) -> Iterator[Source]:
     """Each page of `source` as a source of its own, which needs no file to be read."""
     with _explained(name or name_of(source)):
-        if isinstance(source, np.ndarray | Image.Image):
+        if isinstance(source, np.ndarray):
             yield source
+        elif isinstance(source, Image.Image):
+            _check_size(source)
+            yield source.copy()  # its owner may close it, or seek to another frame
         elif pdf.is_pdf(head := _head(source)):
             yield from pdf.split(source)
         elif head.startswith((b"II", b"MM")):

@@ -55,19 +55,18 @@ class Rules:
     def darker_than(self, level: float) -> "Rules":
         return Rules(*([s for s in side if s.level > level] for side in (self.across, self.down)))
 
-    def within(self, outline: np.ndarray, margin: float) -> "Rules":
-        """The lines whose middles are more than `margin` inside an outline."""
+    def within(self, outline: np.ndarray, margin: float, at: float = 0.5) -> "Rules":
+        """The lines that are over `margin` inside an outline, `at` this share of their length."""
+        polygon = outline.astype(np.float32)
 
-        def inner(strokes: list[Stroke], order: int) -> list[Stroke]:
-            middles = [
-                (s.start + len(s) / 2, float(s.centres[len(s) // 2]))[::order] for s in strokes
-            ]
-            clear = [
-                cv2.pointPolygonTest(outline.astype(np.float32), each, True) for each in middles
-            ]
-            return [each for each, room in zip(strokes, clear, strict=True) if room > margin]
+        def is_inner(stroke: Stroke, order: int) -> bool:
+            step = int(at * (len(stroke) - 1))
+            point = (stroke.start + step, float(stroke.centres[step]))[::order]
+            return cv2.pointPolygonTest(polygon, point, True) > margin
 
-        return Rules(inner(self.across, 1), inner(self.down, -1))
+        return Rules(
+            [s for s in self.across if is_inner(s, 1)], [s for s in self.down if is_inner(s, -1)]
+        )
 
     def rubbed_out(self, ink: np.ndarray) -> np.ndarray:
         """A copy of `ink` without these lines."""
@@ -122,6 +121,25 @@ def long_rules(strokes: Rules, known: Rules, size: float, side: int) -> Rules:
         long(strokes.across, set(known.across), 2.8 * size),
         long(strokes.down, set(known.down), max(4.5 * size, 0.1 * side)),
     )
+
+
+def cut_off_rules(strokes: Rules, known: Rules, outline: np.ndarray) -> Rules:
+    """Stubs of a table that runs off the picture: straight, and joined to a rule or each other."""
+    side, taken = np.ptp(outline, axis=0).max(), {*known.across, *known.down}
+    straight = Rules(
+        *(
+            [s for s in each if s.bow < 1.5 and len(s) < 0.2 * side and s not in taken]
+            for each in (strokes.across, strokes.down)
+        )
+    )
+    inner = straight.within(outline, 4, at=0).within(outline, 4, at=1)
+    stubs = Rules(
+        [s for s in straight.across if s not in inner.across],
+        [s for s in straight.down if s not in inner.down],
+    )
+    meets = crossings(stubs + known)
+    across, down = meets.any(1)[: len(stubs.across)], meets.any(0)[: len(stubs.down)]
+    return stubs.part(np.flatnonzero(across), np.flatnonzero(down))
 
 
 def ruling_of(strokes: Rules, sure: Rules, dark: float) -> Rules:
@@ -210,7 +228,9 @@ def _in_grids(strokes: Rules, ink: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         elif len(across) + len(down) < 6 and twins < 3:
             dx, dy = size // 6
             inside = ink[top + dy : bottom - dy + 1, left + dx : right - dx + 1]
-            if inside.max(initial=0) < 0.3 * strokes.across[across[0]].level:
+            sides = strokes.part(across, down)
+            is_round = median(each.bow / len(each) for each in sides.across + sides.down) > 0.025
+            if is_round or inside.max(initial=0) < 0.3 * sides.level:
                 meets[across] = False
     return meets.any(1), meets.any(0)
 
@@ -243,6 +263,24 @@ def _is_writing(strokes: list[Stroke], others: list[Stroke], meets: np.ndarray) 
         is_odd |= stroke.bow > max(1.5, 3 * median(bows[peers]))
         is_odd |= stroke.level > _DARKER * max(each.level for each in crossed)
         if lengths[index] < 0.5 * lengths[peers].max():  # the others go further
-            is_odd |= stroke.bow > 1 or stroke.width > crossed[0].width + 1
+            ruler = strokes[peers[lengths[peers].argmax()]]
+            is_ruled = ruler.bow < 2 + 0.004 * len(ruler) and stroke.bow < 1
+            is_alike = abs(stroke.width - ruler.width) < 1 or stroke.level < ruler.level
+            is_odd = (is_odd or not (is_ruled and is_alike)) and not _is_continued(stroke, strokes)
         writing[index] = is_odd or abs(stroke.slope + crossed[0].slope) > 0.35
     return writing
+
+
+def _is_continued(stroke: Stroke, strokes: list[Stroke]) -> bool:
+    """Whether it is one piece of a longer line, which the tracer lost for a moment."""
+    pieces = [
+        each
+        for each in strokes
+        for first, second in [(stroke, each) if each.start > stroke.start else (each, stroke)]
+        if each is not stroke
+        and -15 < second.start - first.end < 1.3 * len(stroke)
+        and abs(first.centres[-1] - second.centres[0])
+        < 3 + stroke.width + 0.1 * (second.start - first.end)
+        and abs(each.slope - stroke.slope) < 0.15
+    ]
+    return sum(map(len, pieces)) > 0.9 * len(stroke)

@@ -151,7 +151,7 @@ def _lines(strokes: list[Stroke], size: float) -> list[Line]:
     lines = [
         line
         for line, length in zip(lines, lengths, strict=True)
-        if length > 0.15 * np.median(lengths)
+        if length > 0.3 * np.median(lengths)
     ]
     middle = np.array([(starts.min() + ends.max()) / 2])
     return sorted(lines, key=lambda line: line.at(middle)[0])

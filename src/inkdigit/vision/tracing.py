@@ -197,7 +197,8 @@ def _rub_out(ink: np.ndarray, start: int, centres: np.ndarray, level: float, pen
         level += pace * np.sign(_at(ink, y, int(centre + 0.5)) - level)  # a running median
         for x in range(max(left + 1, 0), min(right, width)):
             # Where a pen runs along a faint line, what it adds to the line is left.
-            ink[y, x] = max(min(ink[y, x], kept), int(ink[y, x] - 1.3 * level - 6))
+            if ink[y, x] < 2 * level + 25:
+                ink[y, x] = max(min(ink[y, x], kept), int(ink[y, x] - 1.3 * level - 6))
 
 
 @compiled

@@ -31,7 +31,7 @@ def rooms_of(marks: Marks, room_at: Callable[[np.ndarray], np.ndarray]) -> np.nd
         gaps[index] = np.inf
         mate = int(gaps.argmin())
         inwards = marks.centres[index] + np.array(
-            [1.6 * height * np.sign(left[mate] - left[index]), 0]
+            [2.3 * height * np.sign(left[mate] - left[index]), 0]
         )
         is_wide = room_at(inwards[None])[0] == rooms[mate]  # as a one-digit box is not
         if gaps[mate] < 0.35 and is_wide and rooms[mate] in (starts[index], ends[index]):
@@ -146,27 +146,28 @@ def _gap_limits(
     """For each gap, the width from which it parts two words, judged by the others on its line."""
     lines = roots_of(len(edges), left, right)[left]
     limits = np.full(len(gaps), _WIDEST_GAP)
-    for line in np.unique(lines[gaps > _SURE_GAP]):
-        own = np.sort(gaps[lines == line])
-        if own[0] > _SURE_GAP and own[-1] < 2.4 * own[0]:  # even spacing: one word, or all apart
-            limits[lines == line] = np.inf if np.median(own) < _WIDEST_GAP else 0
-        elif own[0] > 0.6:
-            limits[lines == line] = (
-                0 if len(own) > 3 and np.median(own) > _WIDEST_GAP else _WIDEST_GAP
-            )
-        elif len(own) > 4:
-            limits[lines == line] = _parting(own)
+    heights = (edges[:, 3] - edges[:, 1])[left]
+    for line in np.unique(lines[gaps > 0.38]):
+        own, height = np.sort(gaps[lines == line]), np.median(heights[lines == line])
+        limit = _parting(np.sort(gaps[np.abs(heights - height) < 0.3 * height]))
+        if limit == _WIDEST_GAP and own[0] > _SURE_GAP and own[-1] < 2.4 * own[0]:
+            limit = np.inf if np.median(own) < _WIDEST_GAP else 0  # even: one word, or all apart
+        elif own[0] > 0.6 and len(own) > 3 and np.median(own) > _WIDEST_GAP:
+            limit = 0
+        limits[lines == line] = limit
     return limits
 
 
 def _parting(gaps: np.ndarray) -> float:
     """Where sorted gaps fall into narrow and wide ones, as in a close list of numbers."""
-    gaps = gaps.clip(0, 1.2)
+    gaps = gaps[gaps < 1.2].clip(0)
+    if len(gaps) < 8:
+        return _WIDEST_GAP
     below = np.arange(1, len(gaps))
     narrow = gaps.cumsum()[:-1] / below
     wide = (gaps.sum() - gaps.cumsum()[:-1]) / below[::-1]
     best = int(np.argmax(below * below[::-1] * (wide - narrow) ** 2))
-    if len(gaps) - best < 3 or wide[best] < 2.2 * narrow[best] or wide[best] < 0.55:
+    if len(gaps) - best < max(4, 0.3 * len(gaps)) or wide[best] < max(2.5 * narrow[best], 0.55):
         return _WIDEST_GAP
     return float(np.clip((narrow[best] + wide[best]) / 2, 0.38, _WIDEST_GAP))
 
@@ -192,8 +193,18 @@ def _attached(edges: np.ndarray, rooms: np.ndarray, size: float) -> tuple[np.nda
         & (np.abs(place / heights[word] - 0.55) < 0.72)
     )
     is_within = (gaps < -0.1) & (heights[small] < 0.42 * heights[word])
-    reach = np.where((widths[small] > 1.5 * heights[small]) | (drop > 0.5), 0.75, 0.45)
-    fit = (is_small | is_comma) & ((rooms[small] == rooms[word]) | is_within) & (gaps < reach)
+    reach = np.select([drop > 0.5, widths[small] > 1.5 * heights[small]], [1.0, 0.75], 0.45)
+    is_small_digit = (
+        (np.minimum(heights, 1.7 * widths)[small] > 0.42 * size)
+        & (gaps > 0.12)
+        & (heights[word] > 1.8 * size)
+    )
+    fit = (
+        (is_small | is_comma)
+        & ~is_small_digit
+        & ((rooms[small] == rooms[word]) | is_within)
+        & (gaps < reach)
+    )
     off_line = np.maximum(np.abs(place / heights[word] - 0.55) - 0.45, 0)
     order = np.flatnonzero(fit)[np.argsort((gaps.clip(0) + 2 * off_line)[fit])]
     small, word, gaps = small[order], word[order], gaps[order]
@@ -201,7 +212,14 @@ def _attached(edges: np.ndarray, rooms: np.ndarray, size: float) -> tuple[np.nda
     host = word[firsts][inverse]
     shared = np.minimum(bottom[word], bottom[host]) - np.maximum(top[word], top[host])
     is_dash = (widths[small] > 1.5 * heights[small]) & (place[order] < 0.75 * heights[word])
-    is_minus = is_dash & (gaps > gaps[firsts][inverse] + 0.25)
+    is_far = gaps > gaps[firsts][inverse] + 0.3
+    # A minus goes with the number after it, and the comma of a list with the one before.
+    is_apart = is_far & (is_dash | (left[word] > left[small]) & (gaps > 0.5))
     is_dust = np.maximum(widths, heights)[small] < 0.05 * heights[word]
-    bridges = (shared > 0.5 * np.maximum(heights[word], heights[host])) & ~is_minus & ~is_dust
+    bridges = (shared > 0.5 * np.maximum(heights[word], heights[host])) & ~is_apart & ~is_dust
+    # A speck beside a word is dirt, unless it stands between two or is a leading point.
+    is_speck = (np.maximum(widths, heights)[small] < 0.2 * heights[word]) & (gaps > 0.12)
+    is_leading = (left[small] < left[word]) & (drop[order] > 0.4)
+    is_between = np.bincount(inverse, bridges)[inverse] > 1
+    bridges &= ~is_speck | is_leading | is_between
     return small[bridges], word[bridges]
