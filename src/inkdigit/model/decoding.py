@@ -11,11 +11,21 @@ import numpy as np
 from inkdigit.model.beam import likeliest
 from inkdigit.model.calibration import Calibration, Chances
 from inkdigit.model.pattern import Pattern
-from inkdigit.model.symbols import GAP, OTHER, PRINTED, STRUCK, WRITTEN, is_number, number_in
+from inkdigit.model.symbols import (
+    GAP,
+    OTHER,
+    PRINTED,
+    STRUCK,
+    WRITTEN,
+    is_number,
+    is_usual,
+    number_in,
+)
 
 _ALTERNATIVES = 3
 _WORTH_SHOWING = 0.005
 _MISFIT = 0.05  # a pattern makes what does not fit it this much less likely, never impossible
+_UNUSUAL = 0.1  # likewise for shapes such as 9/880, where the slash is more probably a 1
 _SURELY_NOTHING = 0.6  # with less certainty than this, writing is not dismissed as no number
 _BESIDE_LETTERS = 0.9  # the highest chance that digits mixed up with letters are a number after all
 
@@ -153,9 +163,14 @@ def _number_chances(frames: np.ndarray, alphabet: tuple[str, ...]) -> dict[str, 
     # Within a number, what looks like a letter is an odd digit.
     frames[:, is_digit] *= (1 + other / (digit + 1e-30))[:, None]
     frames[:, [symbol == OTHER for symbol in alphabet]] = 0
-    for symbols, chance in likeliest(frames, alphabet).items():
-        if text := number_in(symbols):
-            chances[text] += chance * number / (1 - neither)
+    found = [
+        (number_in(symbols), chance) for symbols, chance in likeliest(frames, alphabet).items()
+    ]
+    unusual = {text for text, _ in found if text and not is_usual(text)}
+    total = 1 - neither - (1 - _UNUSUAL) * sum(chance for text, chance in found if text in unusual)
+    for text, chance in found:
+        if text:
+            chances[text] += chance * (_UNUSUAL if text in unusual else 1) * number / total
     return chances
 
 

@@ -123,9 +123,10 @@ def _box_of(strokes: np.ndarray) -> Box | None:
     step = max(1, min(width, height) // _BOX_SIDE)
     if step > 1:
         strokes = cv2.dilate(strokes, np.ones((step, step), np.uint8), anchor=(0, 0))
-    stats = cv2.connectedComponentsWithStats(strokes[::step, ::step])[2][1:]
-    if len(stats) == 1:
+    strokes = np.ascontiguousarray(strokes[::step, ::step])
+    if cv2.connectedComponents(strokes)[0] == 2:  # ten times quicker than with statistics
         return left, top, width, height
+    stats = cv2.connectedComponentsWithStats(strokes)[2][1:]
     starts = stats[:, :2] * step + (left, top)
     ends = np.minimum(starts + stats[:, 2:4] * step, (left + width, top + height))
     writing = _writing(starts, ends, stats[:, 4], frame)

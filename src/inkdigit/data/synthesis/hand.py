@@ -29,6 +29,7 @@ class Hand:
     unsteady: float = 0.0  # how much characters differ in size, place and shape; 1 is usual
     joining: float = 0.0  # the chance of not lifting the pen where that comes easily
     noughts: float = 1.0  # many people write them small
+    hooks: float = 0.0  # the chance that the pen lands early or lifts late
     taper: float = 0.0  # how much smaller each character is than the one before
 
     @classmethod
@@ -51,6 +52,7 @@ class Hand:
             slope=random.gauss(-0.01, 0.035),
             unsteady=random.uniform(0.4, 1.5),
             joining=random.choice((0, 0, 0.3, 0.9)),
+            hooks=random.choice((0, 0, 0.3)),
             noughts=random.choice((1, 1, 1, random.uniform(0.55, 0.9))),
         )
 
@@ -58,7 +60,7 @@ class Hand:
     def hurried(cls, stock: Stock, random: Random) -> "Hand":
         """Someone who writes amounts all day: broad, slanted, joined, and worn down."""
         hand = cls.writer(stock, random)
-        worn = {digit: forms for digit, forms in stock.hurried.items() if random.random() < 0.3}
+        worn = {digit: forms for digit, forms in stock.hurried.items() if random.random() < 0.35}
         return replace(
             hand,
             cases=[worn, *hand.cases],
@@ -130,9 +132,11 @@ class Hand:
         glyph = random.choice(glyphs or self.cases[-1].get(DOODLE) or self.cases[-1]["x"])
         if not unsteady:
             return moved(glyph, wide=self.stretch)
+        if character.isdigit() and random.random() < self.hooks:
+            glyph = _hooked(glyph, random)
         if character == "1" and (len(word) > 1 and ("/" in word or random.random() < 0.7)):
             glyph = _upright(glyph)
-        tall = (size if character.isalnum() else 1) * math.exp(random.gauss(0, 0.075 * unsteady))
+        tall = (size if character.isalnum() else 1) * math.exp(random.gauss(0, 0.085 * unsteady))
         wide = tall * self.stretch * math.exp(random.gauss(0, 0.09 * unsteady))
         if character == "0":  # small ones are also rounder
             tall, wide = tall * self.noughts, wide * self.noughts**0.3
@@ -174,6 +178,14 @@ def _ease_of_joining(before: str, character: str) -> float:
 
 def _highest(glyph: Glyph, rightwards: float) -> np.ndarray:
     return glyph[(glyph[:, 1] - rightwards * glyph[:, 0]).argmin(), :2]
+
+
+def _hooked(glyph: Glyph, random: Random) -> Glyph:
+    """With a flick where the first or the last segment ends."""
+    tip = glyph[0, :2] if random.random() < 0.5 else glyph[-1, 2:4]
+    angle, length = random.uniform(0, math.tau), random.uniform(0.08, 0.25)
+    flick = np.array([tip, tip + length * np.array([math.cos(angle), math.sin(angle)])])
+    return np.concatenate([glyph, polyline(flick, float(glyph[0, 4]))])
 
 
 def _upright(one: Glyph) -> Glyph:

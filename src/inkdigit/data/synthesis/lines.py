@@ -57,7 +57,7 @@ class Synthesiser:
 
     def number(self, random: Random) -> Line:
         word = texts.number(random)
-        hand = Hand.hurried if len(word.label) > 2 and random.random() < 0.45 else Hand.writer
+        hand = Hand.hurried if len(word.label) > 2 and random.random() < 0.55 else Hand.writer
         return self._written([word], hand(self.stock, random))
 
     def digit(self, random: Random) -> Line:
@@ -69,7 +69,11 @@ class Synthesiser:
 
     def no_number(self, random: Random) -> Line:
         word = texts.no_number(random, self.stock.words)
-        return self._written([word], Hand.writer(self.stock, random))
+        hand = Hand.writer(self.stock, random)
+        if len(word.text) == 1:  # a mangled letter is no likelier than a mangled digit
+            hand.unsteady, hand.slant = hand.unsteady / 2, hand.slant / 2
+            hand.radius = min(hand.radius or 0.04, 0.06)
+        return self._written([word], hand)
 
     def phrase(self, random: Random) -> Line:
         words = texts.phrase(random, self.stock.words)
