@@ -100,7 +100,7 @@ def peer_server():
 
 
 def fill(home):
-    model = inkdigit.train(digits(100), recipe="classic", epochs=1)
+    model = inkdigit.train(digits(5000), recipe="classic", epochs=1)
     with closing(Store(home)) as store:
         for number in range(MODELS):
             model.metrics["number"] = number

@@ -30,14 +30,14 @@ class Corrections:
         return self._database.rows(f"SELECT count(*) FROM corrections {where}", *values)[0][0]
 
     def newest(self, limit: int, offset: int = 0) -> list[CorrectionInfo]:
-        query = "SELECT id, text, writer, created FROM corrections ORDER BY rowid DESC"
+        query = "SELECT id, text, writer, created FROM corrections ORDER BY created DESC"
         rows = self._database.rows(f"{query} LIMIT ? OFFSET ?", limit, offset)
         return [CorrectionInfo.model_validate(dict(row)) for row in rows]
 
     def labelled_pictures(self, writer: str | None) -> Iterator[tuple[str, bytes]]:
         """Each correction's text and picture, newest first, one at a time."""
         where, values = _by(writer)
-        query = f"SELECT id FROM corrections {where} ORDER BY rowid DESC"
+        query = f"SELECT id FROM corrections {where} ORDER BY created DESC"
         for (id,) in self._database.rows(query, *values):
             if row := self._database.row("SELECT text, picture FROM corrections WHERE id = ?", id):
                 yield row["text"], row["picture"]

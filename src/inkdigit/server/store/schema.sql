@@ -48,4 +48,5 @@ CREATE TABLE corrections (
     created TEXT NOT NULL,
     picture BLOB NOT NULL
 );
-CREATE INDEX corrections_by_writer ON corrections (writer);
+CREATE INDEX corrections_by_time ON corrections (created);
+CREATE INDEX corrections_by_writer ON corrections (writer, created);
