@@ -181,6 +181,8 @@ def boxes(stock: Stock, random: Random) -> Sheet:
 
 def cover(stock: Stock, random: Random, filled: bool = True, error: int = 0) -> Sheet:
     """An exam's cover, whose total is wrong by `error`."""
+    student = "".join(random.choices("0123456789", k=7))
+    marks = [random.randint(0, 25) for _ in range(4)]
     sheet = Sheet(stock, random)
     sheet.type("Mathematics, Paper 2", 500, 110, 50, "mm")
     sheet.type("Summer term 2031. Time allowed: 90 minutes", 500, 175, 26, "mm")
@@ -204,11 +206,10 @@ def cover(stock: Stock, random: Random, filled: bool = True, error: int = 0) -> 
         sheet.type(f"{line + 1}. {text}", 100, 720 + 55 * line, 26)
     sheet.type("Page 1 of 8", 500, 1320, 20, "mm")
     if filled:
-        student = "".join(random.choices("0123456789", k=7))
         for place, digit in enumerate(student):
             sheet.fill(digit, (300 + 64 * place, 270, 64, 66))
         sheet.truths = [Truth(student, corners_of(*COVER_FIELDS[0].box), field="student")]
-        sheet.pen, marks = PENS[3], [random.randint(0, 25) for _ in range(4)]
+        sheet.pen = PENS[3]
         for each, mark in zip(COVER_FIELDS[1:], [*marks, sum(marks) + error], strict=True):
             sheet.fill(str(mark), each.box, field=each.name)
     return sheet

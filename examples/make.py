@@ -77,7 +77,10 @@ def main() -> None:
     Template.from_sample(blank, scenes.COVER_FIELDS, scenes.COVER_SUMS).save(HERE / "form.toml")
     for number, error in ((1, 0), (2, 0), (3, 10)):
         photograph(
-            scenes.cover(stock, Random(number), error=error), number, f"covers/{number}.jpg", 1400
+            scenes.cover(stock, Random(30 + number), error=error),
+            number,
+            f"covers/{number}.jpg",
+            1400,
         )
     table = HERE / "table.jpg"
     drawn = annotate(table, inkdigit.read(table))

@@ -72,7 +72,7 @@ def test_a_stack_of_covers_becomes_a_spreadsheet(examples, tmp_path):
     )
     header, *rows = openpyxl.load_workbook(out).active.values
     assert header == ("file", "page", "student", "q1", "q2", "q3", "q4", "total", "review")
-    assert [row[2] for row in rows] == [5801743, "0318822", 5194569]
+    assert [row[2] for row in rows] == ["0136112", "0239471", 5682689]
     assert "does not add up" in rows[2][-1]
 
 

@@ -13,7 +13,7 @@ from inkdigit import InkdigitError
 from inkdigit.reading import Field, Sum, Template
 from inkdigit.reading.template import MISMATCH
 
-SECOND = ["0318822", "15", "16", "15", "23", "69"]
+SECOND = ["0239471", "16", "10", "1", "16", "43"]
 
 
 @pytest.fixture(scope="module")
@@ -41,9 +41,9 @@ def test_a_blank_form_gives_empty_fields(examples, template):
 
 def test_a_wrong_total_is_flagged_until_it_is_corrected(examples, template):
     page = inkdigit.read(examples / "covers/3.jpg", template=template)
-    assert page.problems == ("total does not add up: its parts make 40",)
+    assert page.problems == ("total does not add up: its parts make 60",)
     assert all(number.review for number in page.numbers[1:])
-    assert template.check(page.with_number("40", (0, 0, 9, 9), "total")).problems == ()
+    assert template.check(page.with_number("60", (0, 0, 9, 9), "total")).problems == ()
 
 
 def test_another_page_is_flagged_and_gives_no_values(examples, template):

@@ -128,7 +128,11 @@ def cut_off_rules(strokes: Rules, known: Rules, outline: np.ndarray) -> Rules:
     side, taken = np.ptp(outline, axis=0).max(), {*known.across, *known.down}
     straight = Rules(
         *(
-            [s for s in each if s.bow < 1.5 and len(s) < 0.2 * side and s not in taken]
+            [
+                s
+                for s in each
+                if s.bow < 1 + 0.015 * len(s) and len(s) < 0.25 * side and s not in taken
+            ]
             for each in (strokes.across, strokes.down)
         )
     )
@@ -223,16 +227,22 @@ def _in_grids(strokes: Rules, ink: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     for (across, down), (left, top, right, bottom), size in zip(grids, boxes, sizes, strict=True):
         # A lone small grid may be a square 0 or 8, unless there is writing in it.
         twins = (np.abs(sizes - size) < 0.12 * size).all(1).sum()
-        if size.min() < _SMALLEST_CELL:
+        sides = strokes.part(across, down)
+        if _is_cramped(sides.across) or _is_cramped(sides.down):
             meets[across] = False
         elif len(across) + len(down) < 6 and twins < 3:
             dx, dy = size // 6
             inside = ink[top + dy : bottom - dy + 1, left + dx : right - dx + 1]
-            sides = strokes.part(across, down)
             is_round = median(each.bow / len(each) for each in sides.across + sides.down) > 0.025
             if is_round or inside.max(initial=0) < 0.3 * sides.level:
                 meets[across] = False
     return meets.any(1), meets.any(0)
+
+
+def _is_cramped(strokes: list[Stroke]) -> bool:
+    """Whether parallel strokes leave no room to write, as those of a Chinese character do."""
+    room = np.diff(sorted(each.centres.mean() for each in strokes)).max()
+    return bool(room < max(_SMALLEST_CELL, 6 * median(each.width for each in strokes)))
 
 
 def _closed(meets: np.ndarray) -> np.ndarray:

@@ -108,6 +108,9 @@ def _stacked(marks: Marks, rooms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     joint = np.maximum(bottom[a], bottom[b]) - np.minimum(top[a], top[b])
     taller, lower = np.maximum(heights[a], heights[b]), np.minimum(heights[a], heights[b])
     is_piece = (joint < 1.3 * taller) | ((joint < 1.25 * marks.usual_size) & (lower > 0.2 * joint))
+    is_piece |= (joint < np.minimum(1.6 * marks.usual_size, taller + lower)) & (
+        lower < 0.8 * marks.usual_size
+    )
     is_frame = (taller > 2.5 * marks.usual_size) & (lower > 0.5 * marks.usual_size)
     joined = is_piece & ~is_frame & (shared + 2 > 0.3 * np.minimum(widths[a], widths[b]))
     at_home = joined & (rooms[a] == rooms[b])
