@@ -11,7 +11,7 @@ from urllib.parse import quote
 from pydantic import TypeAdapter, ValidationError
 
 from inkdigit import protocol
-from inkdigit.client.connection import PATIENT, QUICK, Connection, Unreachable, explained
+from inkdigit.client.connection import BRIEF, PATIENT, Connection, Unreachable, explained
 from inkdigit.errors import InkdigitError
 from inkdigit.protocol import (
     Correction,
@@ -56,9 +56,9 @@ class Api:
     def close(self) -> None:
         self._connection.close()
 
-    def status(self) -> Status:
+    def status(self, timeout: float = BRIEF) -> Status:
         """Our role, the promoted model and the number of corrections."""
-        return self._ask(Status, "GET", "/status", timeout=QUICK)
+        return self._ask(Status, "GET", "/status", timeout=timeout)
 
     # Models
 
@@ -66,8 +66,8 @@ class Api:
         """Newest first. The bundled `default` is always among them."""
         return self._ask(list[ModelInfo], "GET", "/models")
 
-    def model_info(self, name: str) -> ModelInfo:
-        return self._ask(ModelInfo, "GET", _path("models", name), timeout=QUICK)
+    def model_info(self, name: str, timeout: float = BRIEF) -> ModelInfo:
+        return self._ask(ModelInfo, "GET", _path("models", name), timeout=timeout)
 
     def download(self, model: str | ModelInfo) -> bytes:
         """A model's file, checked against its hash."""
@@ -200,7 +200,7 @@ class Api:
 
     def send_correction(self, correction: Correction) -> CorrectionInfo:
         body = correction.model_dump(mode="json")
-        return self._ask(CorrectionInfo, "POST", "/corrections", json=body, timeout=QUICK)
+        return self._ask(CorrectionInfo, "POST", "/corrections", json=body, timeout=BRIEF)
 
     def corrections(self, limit: int = 100, offset: int = 0) -> list[CorrectionInfo]:
         """Newest first."""

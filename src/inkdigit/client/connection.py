@@ -12,9 +12,9 @@ from inkdigit.errors import InkdigitError
 from inkdigit.home import ADDRESS_FILE, TOKEN_FILE, home_folder
 from inkdigit.protocol import Problem, explain
 
-QUICK = httpx.Timeout(2.0)  # for calls that have a cached answer to fall back on
-USUAL = httpx.Timeout(60.0, connect=3.0)
-PATIENT = httpx.Timeout(600.0, connect=3.0)  # the server parses an upload before it answers
+BRIEF = 8.0  # seconds, for small calls that a user may be waiting on
+PATIENT = httpx.Timeout(600.0, connect=BRIEF)  # the server parses an upload before it answers
+_USUAL = httpx.Timeout(60.0, connect=BRIEF)
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _GATEWAY_FAILURES = (502, 503, 504)
 
@@ -39,7 +39,7 @@ class Connection:
         self._token = token or os.environ.get("INKDIGIT_TOKEN")
         # Naming a transport turns off proxies, which have no business seeing loopback traffic.
         transport = httpx.HTTPTransport() if self._local else None
-        self._http = httpx.Client(base_url=f"{self.url}/v1", timeout=USUAL, transport=transport)
+        self._http = httpx.Client(base_url=f"{self.url}/v1", timeout=_USUAL, transport=transport)
 
     def call(self, method: str, path: str, **options: Any) -> bytes:
         """The body of the server's answer."""

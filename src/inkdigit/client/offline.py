@@ -14,7 +14,7 @@ from PIL import Image
 
 from inkdigit.client.api import Api
 from inkdigit.client.cache import ModelCache
-from inkdigit.client.connection import Refused, Unreachable, explained
+from inkdigit.client.connection import BRIEF, Refused, Unreachable, explained
 from inkdigit.client.outbox import Outbox
 from inkdigit.home import home_folder
 from inkdigit.model import Model, load
@@ -24,6 +24,7 @@ from inkdigit.vision.pictures import Source, load_picture
 if TYPE_CHECKING:
     from inkdigit.reading import Page
 
+_GLANCE_SECONDS = 2.0  # how long to wait for the server when a cached model would do
 _REST_SECONDS = 15.0  # how long a silent server is left alone, so that no read waits for it twice
 _log = logging.getLogger(__name__)
 
@@ -52,16 +53,19 @@ class Client(Api):
         """
         if name == BUNDLED_MODEL:
             return load()
-        if (not refresh or self._resting) and (cached := self._models.last(name)):
+        cached = self._models.last(name)
+        if cached and (self._resting or not refresh):
             return cached
+        wait = _GLANCE_SECONDS if cached else BRIEF
         try:
             with self._minding_silence():
-                info = self.status().promoted if name is None else self.model_info(name)
+                info = self.status(wait).promoted if name is None else self.model_info(name, wait)
                 model = self._models.fetch(name, info.sha256, lambda: self.download(info))
         except Unreachable:
-            if cached := self._models.last(name):
-                return cached
-            raise
+            if cached is None:
+                raise
+            _log.info("%s: the server is down, so the cached model reads.", self.url)
+            return cached
         self._try_to_flush()
         return model
 

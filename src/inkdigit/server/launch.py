@@ -13,7 +13,7 @@ from typing import NamedTuple
 import uvicorn
 
 from inkdigit.errors import InkdigitError
-from inkdigit.home import home_folder
+from inkdigit.home import GUEST_TOKEN_FILE, home_folder
 from inkdigit.server.api import create_api
 from inkdigit.server.api.parts import Parts
 from inkdigit.server.readers import Readers
@@ -50,11 +50,10 @@ def serve(host: str, port: int, certificate: Path | None = None, key: Path | Non
     with _assembled(home, host, port, certificate, key) as (server, listener, address):
         _log.info("Serving %s at %s", home, address.url)
         if host in _EVERY_ADDRESS:
-            _log.info(
-                "Other machines reach it at port %d of %s",
-                listener.getsockname()[1],
-                socket.gethostname(),
-            )
+            outside = url(socket.gethostname(), listener.getsockname()[1], certificate is not None)
+            _log.info("Other machines reach it at %s", outside)
+        if (guest_token := home / GUEST_TOKEN_FILE).exists():
+            _log.info("The token for guests is in %s", guest_token)
         server.run([listener])
 
 
