@@ -9,7 +9,7 @@ from inkdigit.reading.finds import Find
 from inkdigit.vision.layout import Layout
 from inkdigit.vision.marks import Marks
 
-_FAVOUR, _MARGIN = 0.3, 1.2  # a turned page must read better by this share and these digits
+_FAVOUR, _MARGIN = 0.3, 2.0  # a turned page must read better by this share and these digits
 _CLEAR_LIE = 0.3
 _ONE_WAY = "23457"  # digits that are no digit upside down
 
@@ -50,7 +50,7 @@ def _evidence(finds: list[Find]) -> float:
     """
     solid = [find for find in finds if not find.scrappiness]
     digits = sum(
-        find.reading.confidence**4 * (0.3 if digit == "1" else 1)
+        find.reading.confidence ** (4 / len(find.reading.text)) * (0.3 if digit == "1" else 1)
         for find in solid
         for digit in find.reading.text
         if digit.isdigit()

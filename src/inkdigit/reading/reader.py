@@ -22,7 +22,7 @@ MODES = ("auto", "digit", "number", "page", "table")
 _CROP_PIXELS = 400 * 400  # a picture this small is more likely one number than a page
 _CLOSER_LOOKS = (2000, 4000)  # longer sides to go on to while the writing is too small
 _FORM_SIDE = 1300
-_LEGIBLE = 14  # pixels of a usual character, with which more would not help
+_LEGIBLE = 17  # pixels of a usual character, with which more would not help
 
 
 def read(
@@ -89,7 +89,8 @@ class Reader:
         pages = PageReader(self.model, self.pattern, self.printed, self.mode == "table")
         found = pages.read(_legible_layout(picture, source, name), picture.size)
         is_ruled = bool(found.layout.rules or found.layout.ruling)
-        if as_crop and not (is_ruled and _sure_digits(found.numbers)):
+        is_page = is_ruled or len({number.line for number in found.numbers}) > 1
+        if as_crop and not (is_page and _sure_digits(found.numbers)):
             return Page(name, numbers=as_crop, size=picture.size), None
         return Page(
             name, numbers=found.numbers, size=picture.size, turn=found.layout.view.turn

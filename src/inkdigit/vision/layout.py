@@ -24,6 +24,7 @@ from inkdigit.vision.words import rooms_of
 _LEAST_SKEW = 2.5  # degrees; with less, turning the page would blur it for nothing
 _EDGE = 0.008  # of the longer side: a line that keeps this near the sheet's edge is that edge
 _GHOST = 0.1  # of the darkest ink: fainter lines are only JPEG ripples beside real ones
+_NEARNESS = np.array([[0.1, 0.4, 0.8, 1, 0.8, 0.4, 0.1]])  # by eighths of a character
 _SKEWS = np.radians(np.arange(-25, 26))
 
 
@@ -138,15 +139,13 @@ def _skew(layout: Layout) -> float:
     cos, sin = np.cos(_SKEWS)[:, None], np.sin(_SKEWS)[:, None]
     order = np.maximum(_crowding((y * cos - x * sin) / size), _crowding((x * cos + y * sin) / size))
     best = int(order.argmax())
-    is_clear = order[best] > max(1.3 * order[len(order) // 2], 0.12 * len(x))
+    is_clear = order[best] > max(1.4 * order[len(order) // 2], 0.6 * len(x))
     return float(np.degrees(_SKEWS[best])) if is_clear else 0.0
 
 
 def _crowding(heights: np.ndarray) -> np.ndarray:
-    """For each row of `heights`, (angles, marks), how many pairs of marks are level."""
+    """For each row of `heights`, (angles, marks), about how many pairs of marks are level."""
     bins = (8 * (heights - heights.min())).astype(int)
-    counts = np.stack([np.bincount(row, minlength=bins.max() + 1) for row in bins]).astype(
-        np.float32
-    )
-    near = cv2.GaussianBlur(counts, (9, 1), 1.5, borderType=cv2.BORDER_CONSTANT)
-    return (counts * near).sum(1)
+    counts = np.stack([np.bincount(row, minlength=bins.max() + 1) for row in bins]).astype(float)
+    near = cv2.filter2D(counts, -1, _NEARNESS, borderType=cv2.BORDER_CONSTANT)
+    return ((counts * near).sum(1) - heights.shape[1]) / 2

@@ -87,8 +87,9 @@ def find_marks(ink: np.ndarray, grain: float) -> Marks:
     mask = cv2.compare(ink, cv2.max(nearby, np.full_like(ink, int(floor))), cv2.CMP_GT)
     count, labels = cv2.connectedComponents(mask)
     marks = _measured(ink, labels, count, np.flatnonzero(mask))
-    marks = marks.take((marks.peaks >= max(_FAINTEST, 1.5 * floor)) & (marks.areas >= 3))
-    marks = marks.take(marks.peaks >= _SHOW_THROUGH * marks.usual_peak)
+    marks = marks.take(marks.peaks >= max(_FAINTEST, 1.5 * floor))
+    is_speck = marks.areas < min(3, marks.usual_size / 20)  # in small writing, a point is one pixel
+    marks = marks.take(~is_speck & (marks.peaks >= _SHOW_THROUGH * marks.usual_peak))
     marks = marks.take(np.sort(np.argsort(-marks.areas)[:_MOST_MARKS]))
     return marks.take(~_frames(marks))
 

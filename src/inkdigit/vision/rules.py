@@ -263,13 +263,16 @@ def _is_writing(strokes: list[Stroke], others: list[Stroke], meets: np.ndarray) 
     others_lengths = np.array([len(each) for each in others])
     for index in np.flatnonzero(meets.any(1)):
         stroke, long = strokes[index], meets[index] & (others_lengths > 0.6 * lengths[index])
-        if not 0 < long.sum() <= 3:
+        if not long.any():
             continue
         crossed = [others[each] for each in np.flatnonzero(long)]
         peers = np.flatnonzero(meets[:, long].any(1))
         # Real borders are alike; how alike shows whether a ruler or a free hand drew them.
         lean = np.abs(slopes[peers] - weighted_median(slopes[peers], lengths[peers]))
         is_odd = lean[peers == index][0] > max(0.06, 4 * median(lean))
+        if long.sum() > 3:  # so long a stroke is writing only if it strays through a column of it
+            writing[index] = is_odd and stroke.bow > 3 * median(bows[peers])
+            continue
         is_odd |= stroke.bow > max(1.5, 3 * median(bows[peers]))
         is_odd |= stroke.level > _DARKER * max(each.level for each in crossed)
         if lengths[index] < 0.5 * lengths[peers].max():  # the others go further

@@ -103,7 +103,10 @@ def _sheet_hull(paper: Paper) -> np.ndarray | None:
         & (areas > 0.004 * labels.size)
     )
     alike[main] = True
-    hull = _hull(alike[labels])
+    _, parts = cv2.connectedComponents(
+        cv2.dilate(alike[labels].view(np.uint8), np.ones((9, 9), np.uint8))
+    )
+    hull = _hull(alike[labels] & (parts == parts[labels == main][0]))
     if cv2.contourArea(hull) < 0.97 * (labels.shape[0] - 1) * (labels.shape[1] - 1):
         return hull
     # A plain grey desk looks like shaded paper, but then the sheet shows all its corners.

@@ -64,7 +64,9 @@ def word_ink(marks: Marks, word: np.ndarray, rooms: np.ndarray) -> np.ndarray:
     heights = [np.ptp(marks.edges[box, 1::2]) for box in boxes]
     if len(boxes) > 1 and min(heights) > 0.4 * max(heights):
         boxes.sort(key=lambda box: marks.centres[box, 0].mean())
-        return _in_a_row([marks.crop(box) for box in boxes])
+        return _in_a_row(
+            [marks.crop(box[marks.areas[box] > 0.08 * marks.areas[box].max()]) for box in boxes]
+        )
     ink = marks.crop(word)
     columns = np.arange(ink.shape[1])
     last_inked = np.maximum.accumulate(columns * ink.any(0))
