@@ -4,6 +4,7 @@ from nicegui import ui
 
 from inkdigit.app.model.drawing import Answer, Layer
 from inkdigit.app.model.link import PROMOTED
+from inkdigit.app.model.pictures import MOST_CHANNELS
 from inkdigit.app.views.inputs import Pad, run_on_click
 from inkdigit.app.views.widgets import (
     alternatives,
@@ -27,6 +28,7 @@ class DrawView:
                 self._build_answer()
                 self._build_correction()
         with box("card compact"), ui.expansion(t("Inside the network")) as self.inside:
+            note(t("Blue is above zero, amber below. A layer shows its {n} liveliest channels.", n=MOST_CHANNELS))
             self._layers = box("layers")
 
     def _build_pad(self) -> None:
@@ -106,10 +108,6 @@ class DrawView:
 
     def show_layers(self, layers: list[Layer]) -> None:
         with self._layers.clear():
-            if not layers:
-                note(t("Draw a number to see what each layer makes of it.")).style(
-                    "grid-column: 1 / -1"
-                )
             for index, layer in enumerate(layers, 1):
                 with box("stack close"):
                     picture(layer.picture, layer.name)
