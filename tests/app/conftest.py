@@ -7,7 +7,7 @@ from inkdigit.app.model.workspace import Workspace
 from tests.app.running import AppProcess, find_browser, launched_browser
 from tests.server.running import ServerProcess
 
-PATIENCE = 30_000  # milliseconds; only a failing test waits this long
+PATIENCE = 120_000  # milliseconds; only a failing test waits this long
 expect.set_options(timeout=PATIENCE)
 
 

@@ -82,7 +82,7 @@ def test_draw_train_correct_stop_the_server_and_draw_again(visit, server, tmp_pa
         page.get_by_text("Change the recipe").click()
         page.get_by_label("Hidden layers").fill("32")
         page.get_by_label("Epochs").fill("1")
-        page.get_by_label("Name of the model").fill("mine")
+        page.get_by_label("Model name").fill("mine")
         button(page, "Start training").click()
         expect(page.get_by_test_id("state")).to_have_text("Done")
         expect(page.get_by_test_id("test-accuracy")).to_have_text(re.compile(r"^9\d\.\d\d%"))
@@ -150,8 +150,8 @@ def test_on_a_phone_in_chinese_a_finger_draws_and_every_screen_fits(visit, app):
 
 def test_uploads_are_previewed_and_a_job_outlasts_a_reload(visit, app):
     page = visit(app, "/train")
-    give(page, "Upload", file("bad.csv", as_csv(digits(5)).replace(b",0,", b",<i>,", 400)[::-1]))
-    expect(page.get_by_role("alert")).to_contain_text("bad.csv")
+    give(page, "Upload", file("bad.csv", as_csv(digits(30)) + b"7" + b",0" * 783 + b",<i>\n"))
+    expect(page.get_by_role("alert")).to_contain_text(re.compile("bad.csv.*31.*<i>"))
     give(page, "Upload", file("pictures.zip", as_zip(digits(60))))
     expect(page.get_by_text("60 samples in 10 classes")).to_be_visible()
     give(page, "Upload", file("rows.csv", as_csv(digits(3000))))
@@ -266,6 +266,8 @@ def test_a_dropped_page_has_a_number_removed_and_added_again(visit, app):
     page.locator(".drop").dispatch_event("drop", {"dataTransfer": files})
     cells = page.locator(".cells button")
     expect(cells).to_have_text(["12", "43", "70", "21", "34", "27"])
+    cells.last.click()
+    expect(page.locator("input:focus")).to_have_value("27")
     page.locator(".box", has_text="43").click()
     expect(page.locator("input:focus")).to_have_value("43")
     page.keyboard.press("Alt+Delete")

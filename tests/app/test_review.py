@@ -192,7 +192,7 @@ def test_a_sum_that_is_off_is_checked_until_it_adds_up(workspace, covers):
     add(workspace, "a.png", paper.cover("12", "", "42"), manner=covers)
     review = opened(workspace)
     assert (review.scene().troubled, review.scene().doubts) == (1, 2)
-    review.fill_field("Q2")
+    review.pick_cell(1, 1)
     assert review.scene().crop is None
     review.accept("30")
     assert review.scene().troubled == 0

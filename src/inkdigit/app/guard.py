@@ -27,6 +27,8 @@ class Guard:
     """ASGI middleware. A link with `?token=` sets a cookie, which all else must carry."""
 
     def __init__(self, app: ASGIApp, token: str) -> None:
+        if not token:
+            raise ValueError("an empty token would let everyone in")
         self.app = app
         self.token = token
         # Browsers send a host's cookies to all of its ports, so this one does not open the API.

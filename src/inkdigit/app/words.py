@@ -3,6 +3,7 @@
 import tomllib
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from starlette.requests import HTTPConnection
 
@@ -15,10 +16,18 @@ def translate(english: str, language: str) -> str:
     return translations(language).get(english, english)
 
 
+def retell(message: str, language: str) -> str:
+    """A message from the rest of inkdigit, which speaks English, translated as far as it can be."""
+    message = translate(message, language)
+    for english, translated in translations(language)["phrases"].items():
+        message = message.replace(english, translated)
+    return message
+
+
 @cache
-def translations(language: str) -> dict[str, str]:
+def translations(language: str) -> dict[str, Any]:
     if language == ENGLISH:
-        return {}
+        return {"phrases": {}}
     return tomllib.loads((Path(__file__).parent / f"{language}.toml").read_text("utf-8"))
 
 

@@ -7,6 +7,8 @@ from typing import Annotated
 
 import typer
 
+from inkdigit.errors import InkdigitError
+
 DEFAULT_PORT = 8471
 
 
@@ -47,6 +49,10 @@ def app(
                 *stack.enter_context(launch.embedded_server()), home / "client" / "embedded"
             )
         stack.enter_context(client)
+        if not client.token:
+            raise InkdigitError(
+                f"{client.url}: no token. Set INKDIGIT_TOKEN to the server's token or its guest token."
+            )
         workspace = Workspace(client, home)
         stack.enter_context(workspace.running())
         port = listener.getsockname()[1]

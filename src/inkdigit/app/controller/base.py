@@ -10,7 +10,7 @@ from nicegui import ui
 
 from inkdigit.app.model.workspace import Workspace
 from inkdigit.app.views.shell import Shell
-from inkdigit.app.views.widgets import t
+from inkdigit.app.views.widgets import retold, t
 from inkdigit.client import Unreachable
 from inkdigit.errors import InkdigitError
 
@@ -40,6 +40,8 @@ class Controller:
         """Follow whatever changes by itself. It is called a few times a second."""
 
     async def _glance(self) -> None:
+        if not self.shell.main.client.has_socket_connection:  # closed, or a phone asleep
+            return
         self.shell.show_link(self.link)
         if self.link.trouble:
             self._loaded_for = None
@@ -72,7 +74,7 @@ def _in_plain_words(error: Exception) -> str:
     if isinstance(error, Unreachable):
         return t("The server cannot be reached. Try again when it is back.")
     if isinstance(error, InkdigitError):
-        return t(str(error))
+        return retold(error)
     if isinstance(error, OSError):
         return t("A file could not be saved or opened: {cause}.", cause=error.strerror)
     _log.error("An action failed", exc_info=error)

@@ -7,9 +7,11 @@ from nicegui.events import GenericEventArguments
 
 from inkdigit.app.controller.base import Controller, action
 from inkdigit.app.model.drawing import Drawing
+from inkdigit.app.model.link import PROMOTED
 from inkdigit.app.model.workspace import Workspace
 from inkdigit.app.views.draw import DrawView
 from inkdigit.app.views.widgets import t
+from inkdigit.errors import InkdigitError
 
 
 class DrawController(Controller):
@@ -55,8 +57,14 @@ class DrawController(Controller):
 
     @action
     async def choose(self) -> None:
-        for name in filter(None, [self.view.model.value, *self.view.rivals.value]):
-            await run.io_bound(self.server.model, name)  # the name may have a new model by now
+        model, rivals = self.view.model, self.view.rivals
+        for name in filter(None, [model.value, *rivals.value]):
+            try:
+                await run.io_bound(self.server.model, name)  # the name may have a new model by now
+            except InkdigitError:  # an answer must never stand under another model's name
+                model.value = PROMOTED if model.value == name else model.value
+                rivals.value = [rival for rival in rivals.value if rival != name]
+                raise
         await self.answer()
 
     @action

@@ -9,7 +9,7 @@ from nicegui.events import GenericEventArguments, UploadEventArguments
 
 from inkdigit.app.controller.base import Controller, action
 from inkdigit.app.model.pile import Manner
-from inkdigit.app.model.review import Review, Scene
+from inkdigit.app.model.review import Review
 from inkdigit.app.model.workspace import Workspace
 from inkdigit.app.views.review import TEMPLATE_CHOICE, ReviewView
 from inkdigit.app.views.widgets import confirmed, t
@@ -30,7 +30,7 @@ class ReviewController(Controller):
             self.view = ReviewView(self.shell.main, workspace.forms.names(), self.pile.manner)
         self._wire_pages()
         self._wire_checker()
-        self._show(self.review.scene())
+        self.view.show(self.review.scene())
 
     def _wire_pages(self) -> None:
         view, review = self.view, self.review
@@ -46,6 +46,7 @@ class ReviewController(Controller):
         view.add_number.on_click(lambda: self._set_marking(not self._marking))
         view.page.on("mark", self.add_number)
         view.page.on("pick", lambda event: self.do(review.pick_place, event.args))
+        view.table.on("pick", lambda event: self.do(review.pick_cell, *event.args))
 
     def _wire_checker(self) -> None:
         checker, review = self.view.checker, self.review
@@ -68,7 +69,7 @@ class ReviewController(Controller):
                 await run.io_bound(step, *arguments)
             finally:
                 self._revision = self.pile.revision
-                self._show(await run.io_bound(self.review.scene))
+                self.view.show(await run.io_bound(self.review.scene))
 
     async def watch(self) -> None:
         """Pages arrive from the background, and from a phone that has the app open too."""
@@ -127,7 +128,3 @@ class ReviewController(Controller):
     def _set_marking(self, marking: bool) -> None:
         self._marking = marking
         self.view.set_marking(marking)
-
-    def _show(self, scene: Scene) -> None:
-        pick, fill = partial(self.do, self.review.pick), partial(self.do, self.review.fill_field)
-        self.view.show(scene, pick, fill)

@@ -14,7 +14,10 @@ _UNIT_SIDE = 6
 _BORDER = 255  # the palette's last colour divides a layer's tiles
 _HEAT = [(200, 120, 40), (110, 66, 36), (16, 20, 42), (84, 130, 245), (255, 255, 255)]
 _PALETTE = np.column_stack(
-    [np.interp(np.arange(256), np.linspace(0, 254, len(_HEAT)), part) for part in np.transpose(_HEAT)]
+    [
+        np.interp(np.arange(256), np.linspace(0, 254, len(_HEAT)), part)
+        for part in np.transpose(_HEAT)
+    ]
 ).astype(np.uint8)
 _PALETTE[_BORDER] = (48, 54, 84)
 
@@ -37,7 +40,9 @@ def heat_map(values: np.ndarray) -> np.ndarray:
         return _PALETTE[_tiled(squares, in_one_row=len(levels) <= _ONE_ROW)]
     if len(values) == 1:  # a line's frames: a row for each channel, stretched to fill the space
         rows = levels[0].T
-        return _PALETTE[rows.repeat(max(1, round(_PANEL_SHAPE * len(rows) / rows.shape[1])), axis=1)]
+        return _PALETTE[
+            rows.repeat(max(1, round(_PANEL_SHAPE * len(rows) / rows.shape[1])), axis=1)
+        ]
     liveliest = np.sort(values.std(axis=(0, 1)).argsort()[-MOST_CHANNELS:])
     return _PALETTE[_tiled(levels.transpose(2, 0, 1)[liveliest])]
 

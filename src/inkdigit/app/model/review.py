@@ -95,6 +95,17 @@ class Review:
         if self.sheet and place < len(self.sheet.page.numbers):
             self.pick(self.sheet.page.numbers[place])
 
+    def pick_cell(self, row: int, column: int) -> None:
+        """A form has a row for each field. One that was read as empty is opened to be filled in."""
+        if not self.sheet:
+            return
+        page = self.sheet.page
+        number = page.rows()[0][row] if page.fields else page.rows()[row][column]
+        if number or not page.fields:
+            self.pick(number)
+        else:
+            self._add(page.with_number("", NO_BOX, page.fields[row]), NO_BOX, page.fields[row])
+
     # Changing things
 
     def accept(self, typed: str) -> None:
@@ -119,11 +130,6 @@ class Review:
             pixels = self._crop(box, 0)
             guess = "" if pixels is None else read(pixels, self._link.model(), "number").text
             self._add(self.sheet.page.with_number(guess, box), box, None)
-
-    def fill_field(self, field: str) -> None:
-        """Open a form's field that was read as empty."""
-        if self.sheet:
-            self._add(self.sheet.page.with_number("", NO_BOX, field), NO_BOX, field)
 
     def undo(self) -> None:
         if self._history:

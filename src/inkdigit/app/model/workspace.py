@@ -10,7 +10,7 @@ from inkdigit.app.model.forms import Forms
 from inkdigit.app.model.intake import Intake
 from inkdigit.app.model.link import Link
 from inkdigit.app.model.pile import Pile
-from inkdigit.client import Client
+from inkdigit.client import Client, Refused
 
 _REFRESH_SECONDS = 2.0
 _A_SEVEN = [[[-60, -100], [60, -100], [-20, 100]]]
@@ -27,6 +27,8 @@ class Workspace:
     def running(self) -> Iterator[None]:
         """Read uploads and keep in touch with the server until the block is left."""
         self.link.refresh()
+        if isinstance(self.link.trouble, Refused):  # unlike an outage, it will not pass by itself
+            raise self.link.trouble
         Drawing(self.link, _A_SEVEN).answer()  # so that the first stroke does not wait for kernels
         stop = threading.Event()
 

@@ -28,7 +28,12 @@ class DrawView:
                 self._build_answer()
                 self._build_correction()
         with box("card compact"), ui.expansion(t("Inside the network")) as self.inside:
-            note(t("Blue is above zero, amber below. A layer shows its {n} liveliest channels.", n=MOST_CHANNELS))
+            note(
+                t(
+                    "Blue is above zero, amber below. A layer shows its {n} liveliest channels.",
+                    n=MOST_CHANNELS,
+                )
+            )
             self._layers = box("layers")
 
     def _build_pad(self) -> None:

@@ -10,6 +10,13 @@ from inkdigit.app.views.widgets import t
 from inkdigit.protocol import MEGABYTE
 from inkdigit.vision.ink import Box
 
+# While files are on their way, a bar shows it, and the browser asks before it leaves the page.
+_SENDING = """(sending) => {
+    document.body.classList.toggle("sending", sending);
+    window.stay ??= (event) => document.body.matches(".sending") && event.preventDefault();
+    addEventListener("beforeunload", window.stay);
+}"""
+
 
 class Pad(ui.element, component="pad.js"):
     """Emits `strokes` whenever the drawing changes."""
@@ -45,6 +52,10 @@ class MarkedPage(ui.element, component="sheet.js"):
         self.props["marking"] = marking
 
 
+class Cells(ui.element, component="cells.js"):
+    """Shows its `rows`, and emits `pick` with the row and column of a clicked cell."""
+
+
 class FilePicker(ui.upload):
     """An unseen uploader. It is driven in the browser, which opens files only on a real click."""
 
@@ -67,7 +78,8 @@ class FilePicker(ui.upload):
             lambda: ui.notify(t("A file did not arrive. Add it again."), type="negative"),
             [],
         )
-        self.on("finish", js_handler=f"() => {self._uploader}.reset()")
+        self.on("start", js_handler=f"() => ({_SENDING})(true)")
+        self.on("finish", js_handler=f"() => {{ ({_SENDING})(false); {self._uploader}.reset(); }}")
 
     def opened_by(self, button: ui.button) -> ui.button:
         return button.on("click", js_handler=self._open)

@@ -18,6 +18,7 @@ from inkdigit.app.views.widgets import (
     popup,
     progress_bar,
     quiet_button,
+    retold,
     t,
     text,
 )
@@ -47,6 +48,7 @@ class JobStatus:
                 self.cancel = quiet_button(t("Cancel"), "o_stop_circle")
                 self.resume = quiet_button(t("Resume"), "o_play_circle")
             self._bar = progress_bar()
+            self._outcome = note()
             self._error = ui.label().classes("notice")
 
     def show(self, job: Job) -> None:
@@ -76,7 +78,9 @@ class JobStatus:
         self._bar.value = step.fraction if step else 0
         self._bar.props["indeterminate"] = not (step or job.ended)
         self._bar.visible = job.state != "done"
-        self._error.set_text(job.error or "").set_visibility(bool(job.error))
+        self._error.set_text(retold(job.error)).set_visibility(bool(job.error))
+        self._outcome.text = t("Saved as {name}. Try it under Draw.", name=job.model)
+        self._outcome.visible = job.model is not None
         self.cancel.visible = job.state in ("queued", "running")
         self.resume.visible = job.state in ("cancelled", "failed")
 

@@ -6,17 +6,16 @@ from inkdigit.app.model.crops import is_located, upright, upright_size
 from inkdigit.app.model.pile import Manner, Sheet
 from inkdigit.app.model.review import Scene
 from inkdigit.app.views.checker import Checker
-from inkdigit.app.views.inputs import FilePicker, MarkedPage, Outline
+from inkdigit.app.views.inputs import Cells, FilePicker, MarkedPage, Outline
 from inkdigit.app.views.widgets import (
-    Handler,
     box,
     empty,
     heading,
     icon_button,
     note,
     quiet_button,
+    retold,
     t,
-    text,
 )
 from inkdigit.protocol import MEGABYTE
 from inkdigit.reading import Number
@@ -45,7 +44,8 @@ class ReviewView:
             with box("stack unstacked"):
                 self.checker = Checker()
                 with box("card") as self._table_card:
-                    self._table = box("scroll table-frame")
+                    self.table = Cells()
+                    self._blank = note(t("No numbers were found on this page."))
 
     def _build_welcome(self, templates: list[str], manner: Manner) -> None:
         advice = t(
@@ -71,7 +71,7 @@ class ReviewView:
     def _build_toolbar(self) -> None:
         self.files.opened_by(quiet_button(t("Add files"), "o_upload_file"))
         self.camera.opened_by(icon_button(t("Take a photo"), "o_photo_camera"))
-        self.start_again = icon_button(t("Start again"), "o_restart_alt")
+        self.start_again = icon_button(t("Start again"), "o_delete_sweep")
         ui.space()
         with box("bar") as self._reading:
             ui.spinner()
@@ -95,7 +95,7 @@ class ReviewView:
             ui.space()
             self.remove_page = icon_button(t("Remove this page"), "o_delete")
 
-    def show(self, scene: Scene, pick: Handler, fill: Handler) -> None:
+    def show(self, scene: Scene) -> None:
         self._welcome.visible = not (scene.sheets or scene.waiting)
         self._toolbar.visible = not self._welcome.visible
         self._reading.visible = bool(scene.waiting)
@@ -113,10 +113,10 @@ class ReviewView:
         if (sheet, scene.number) != self._shown:
             self._shown = sheet, scene.number
             self._show_page(sheet, scene.number)
-            self._show_table(sheet, scene.number, pick, fill)
+            self._show_table(sheet, scene.number)
 
     def show_trouble(self, trouble: Exception | None) -> None:
-        self._trouble.set_text(str(trouble or "")).set_visibility(trouble is not None)
+        self._trouble.set_text(retold(trouble)).set_visibility(trouble is not None)
 
     def set_marking(self, marking: bool) -> None:
         self.page.set_marking(marking)
@@ -130,7 +130,7 @@ class ReviewView:
         self._problems.visible = bool(page.error or page.problems)
         with self._problems.clear():
             for problem in filter(None, (page.error, *page.problems)):
-                ui.label(t(problem)).classes("notice")
+                ui.label(retold(problem)).classes("notice")
         self.page.visible = not page.error
         self.add_number.visible = not (page.error or page.fields)
         if not page.error:
@@ -144,37 +144,27 @@ class ReviewView:
                 for number in page.numbers
             )
 
-    def _show_table(
-        self, sheet: Sheet, current: Number | None, pick: Handler, fill: Handler
-    ) -> None:
-        def cell(number: Number | None, field: str | None = None) -> None:
-            with box(tag="td"):
-                if number:
-                    button = text(
-                        "button", number.text or UNREADABLE, _state(sheet, number, current)
-                    )
-                    button.on("click", lambda: pick(number), [])
-                elif field:
-                    button = text("button", "").on("click", lambda: fill(field), [])
-                    button.props["aria-label"] = t("Fill in {field}", field=field)
+    def _show_table(self, sheet: Sheet, current: Number | None) -> None:
+        def cell(number: Number) -> dict[str, str]:
+            return {"text": number.text or UNREADABLE, "state": _state(sheet, number, current)}
 
         page, rows = sheet.page, sheet.page.rows()
         self._table_card.visible = not page.error
-        with self._table.clear():
-            if not rows:
-                note(t("No numbers were found on this page."))
-            with box("cells", "table"):
-                if page.fields:  # one long row, which reads better standing up
-                    for field, number in zip(page.fields, rows[0], strict=True):
-                        with box(tag="tr"):
-                            text("th", field)
-                            cell(number, field)
-                    return
-                width = max(map(len, rows), default=0)
-                for row in rows:
-                    with box(tag="tr"):
-                        for number in row + [None] * (width - len(row)):
-                            cell(number)
+        self._blank.visible, self.table.visible = not rows, bool(rows)
+        if page.fields:  # one long row, which reads better standing up
+            self.table.props["rows"] = [
+                [
+                    {"heading": name},
+                    cell(number) if number else {"name": t("Fill in {field}", field=name)},
+                ]
+                for name, number in zip(page.fields, rows[0], strict=True)
+            ]
+            return
+        width = max(map(len, rows), default=0)
+        self.table.props["rows"] = [
+            [number and cell(number) for number in row] + [None] * (width - len(row))
+            for row in rows
+        ]
 
 
 def _state(sheet: Sheet, number: Number, current: Number | None) -> str:

@@ -67,7 +67,7 @@ class TrainView:
             for field in self._settings.values():
                 field.props("stack-label")
         with box("bar tight"):
-            self._name = ui.input(t("Name of the model (optional)")).classes("grow")
+            self._name = ui.input(t("Model name")).classes("grow")
             self.start = ui.button(t("Start training"), icon="o_play_arrow")
 
     def _build_job(self) -> None:

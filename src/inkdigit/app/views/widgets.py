@@ -7,7 +7,7 @@ import numpy as np
 from nicegui import ui
 
 from inkdigit.app.model.pictures import data_url
-from inkdigit.app.words import translate
+from inkdigit.app.words import ENGLISH, retell, translate
 from inkdigit.reading import Number
 
 Handler = Callable[..., Any]
@@ -20,8 +20,16 @@ for _field in (ui.input, ui.select, ui.number):
 
 def t(english: str, **values: object) -> str:
     """A text in the language of the page that is being shown."""
-    text = translate(english, ui.context.client.page.language or "")
+    text = translate(english, _language())
     return text.format(**values) if values else text
+
+
+def retold(problem: Exception | str | None) -> str:
+    return retell(str(problem or ""), _language())
+
+
+def _language() -> str:
+    return ui.context.client.page.language or ENGLISH
 
 
 def percent(share: float | None, decimals: int = 1) -> str:
