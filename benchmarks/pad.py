@@ -45,7 +45,8 @@ def delays(page: Page) -> list[float]:
 
 def row(case: str, times: list[float]) -> str:
     slow = statistics.quantiles(times, n=20, method="inclusive")[-1]
-    return f"| {case} | {len(times)} | {statistics.median(times):.0f} | {slow:.0f} | {max(times):.0f} |"
+    figures = (len(times), statistics.median(times), slow, max(times))
+    return f"| {case} | {' | '.join(f'{figure:.0f}' for figure in figures)} |"
 
 
 def main() -> None:

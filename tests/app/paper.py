@@ -23,7 +23,7 @@ def write(image, text, centre):
 
 
 def lines(*rows):
-    """A sheet with a row of numbers for each text. The nth of row m is at (200 + 300n, 200 + 200m)."""
+    """A row of numbers for each text. The nth of row m is at (200 + 300n, 200 + 200m)."""
     image = Image.new("RGB", SIZE, "#fbfaf6")
     for row, numbers in enumerate(rows):
         for column, text in enumerate(numbers.split()):

@@ -123,9 +123,9 @@ def test_the_pad_undoes_keeps_its_drawing_and_works_by_keyboard(visit, app):
     page.keyboard.press("Delete")
     expect(answer).to_have_text("The answer appears here")
     page.locator(".pad").focus()
-    for key in ["Space", *["ArrowDown"] * 8, "Space"]:
+    for key in ["Space", *["ArrowRight"] * 5, *["ArrowDown"] * 8, "Space"]:
         page.keyboard.press(key)
-    expect(answer).to_have_text("1")
+    expect(answer).to_have_text("7")
 
 
 def test_on_a_phone_in_chinese_a_finger_draws_and_every_screen_fits(visit, app):
@@ -296,7 +296,7 @@ class BlankSite(BaseHTTPRequestHandler):
 
 
 def test_only_the_apps_own_page_can_connect_to_it(browser, app):
-    """A site on another port of this machine is the hardest case: the browser sends it our cookie."""
+    """A site on another port is the hardest case, since the browser lends it our cookie."""
     connects = """(url) => new Promise((answer) => {
         const socket = new WebSocket(url);
         socket.onopen = () => answer(true);

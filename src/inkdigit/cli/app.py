@@ -51,7 +51,7 @@ def app(
         stack.enter_context(client)
         if not client.token:
             raise InkdigitError(
-                f"{client.url}: no token. Set INKDIGIT_TOKEN to the server's token or its guest token."
+                f"{client.url}: no token. Set INKDIGIT_TOKEN to one of the server's."
             )
         workspace = Workspace(client, home)
         stack.enter_context(workspace.running())
