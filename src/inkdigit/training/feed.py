@@ -32,3 +32,9 @@ class GridFeed:
         if self.recipe.augment:
             images = Augmentation(**self.recipe.augment).applied(images, random, self.threads)
         yield Block(self.form.inputs(images), self.targets, order)
+
+
+def class_numbers(labels: np.ndarray, alphabet: tuple[str, ...]) -> np.ndarray:
+    """Each label's place in an alphabet that holds them all."""
+    by_text = np.argsort(alphabet)
+    return by_text[np.searchsorted(alphabet, labels, sorter=by_text)]

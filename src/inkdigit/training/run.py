@@ -14,7 +14,7 @@ from inkdigit.errors import InkdigitError
 from inkdigit.model import Calibration, InputForm, Model, load
 from inkdigit.training.checkpoint import Checkpoint
 from inkdigit.training.evaluation import given_or_mnist, in_natural_order, scorer
-from inkdigit.training.feed import GridFeed
+from inkdigit.training.feed import GridFeed, class_numbers
 from inkdigit.training.loop import Loop, Progress
 from inkdigit.training.recipe import Recipe
 
@@ -117,12 +117,6 @@ def _form_for(samples: Samples, recipe: Recipe, classes: int) -> InputForm:
     except InkdigitError:
         return usual
     return own
-
-
-def class_numbers(labels: np.ndarray, alphabet: tuple[str, ...]) -> np.ndarray:
-    """Each label's place in an alphabet that holds them all."""
-    by_text = np.argsort(alphabet)
-    return by_text[np.searchsorted(alphabet, labels, sorter=by_text)]
 
 
 def _guessing(targets: np.ndarray) -> float:
