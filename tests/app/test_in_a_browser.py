@@ -157,6 +157,7 @@ def test_uploads_are_previewed_and_a_job_outlasts_a_reload(visit, app):
     give(page, "Upload", file("rows.csv", as_csv(digits(3000))))
     expect(page.get_by_text("3,000 samples in 10 classes")).to_be_visible()
     expect(page.get_by_test_id("preview").get_by_role("img")).to_have_count(20)
+    expect(page.locator("body.sending")).to_have_count(0)
     page.get_by_text("Change the recipe").click()
     page.get_by_label("Epochs").fill("900")
     button(page, "Start training").click()

@@ -3,6 +3,7 @@ import io
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -200,6 +201,16 @@ def test_a_sum_that_is_off_is_checked_until_it_adds_up(workspace, covers):
     assert (header[2:5], row[2:5]) == (["Q1", "Q2", "Total"], ["12", "30", "42"])
 
 
+def test_a_change_that_breaks_a_sum_puts_its_other_numbers_in_doubt(workspace, covers):
+    add(workspace, "a.png", paper.cover("23", "20", "43"), manner=covers)
+    review = opened(workspace)
+    review.pick_cell(1, 1)
+    review.accept("26")
+    page = review.scene().sheet.page
+    assert [number.field for number in page.numbers if number.review] == ["Q1", "Total"]
+    assert "49" in page.problems[0]
+
+
 def test_a_page_of_another_form_is_typed_in_and_teaches_nothing(workspace, covers):
     add(workspace, "a.png", paper.lines("12 70"), manner=covers)
     review, before = opened(workspace), workspace.link.client.status().corrections
@@ -217,6 +228,19 @@ def test_a_pile_keeps_the_manner_of_its_first_file(workspace, covers):
     workspace.pile.clear()
     workspace.intake.add("c.png", b"", PLAIN)
     assert workspace.pile.manner == PLAIN
+
+
+def test_work_that_was_saved_in_format_1_still_opens(workspace, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "old.sqlite")) as database:
+        database.executescript(Path(__file__).with_name("review-1.sql").read_text())
+    pile = Pile(tmp_path / "old.sqlite")
+    sheet = pile.sheet(1)
+    assert (pile.manner, pile.next_upload().name) == (Manner("page", None, True), "b.png")
+    assert [(each.text, sheet.is_checked(each)) for each in sheet.page.numbers] == [
+        ("007", True),
+        ("48", False),
+    ]
+    assert Review(pile, workspace.link).scene().number.text == "48"
 
 
 def test_a_newer_or_damaged_file_is_named_and_left_alone(tmp_path):

@@ -69,10 +69,6 @@ class Sheet:
     def is_checked(self, number: Number) -> bool:
         return key(number) in self.checked
 
-    def is_doubtful(self, number: Number) -> bool:
-        """When a sum is off, any number on the page that nobody has checked may be the cause."""
-        return number.review or (bool(self.page.problems) and not self.is_checked(number))
-
 
 def key(number: Number) -> str:
     """What tells a number from the others on its page, whatever its text becomes."""
@@ -186,7 +182,7 @@ class Pile:
         )
         self._rows("DELETE FROM doubts WHERE sheet = ?", sheet.id)
         for place, number in enumerate(page.numbers):
-            if sheet.is_doubtful(number):
+            if number.review:
                 sureness = number.confidence if number.text else 0
                 doubt = (sheet.id, place, key(number), sureness)
                 self._rows("INSERT INTO doubts VALUES (?, ?, ?, ?)", *doubt)

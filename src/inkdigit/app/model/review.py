@@ -10,7 +10,7 @@ from inkdigit.app.model.crops import NO_BOX, as_photographed, crop, is_located
 from inkdigit.app.model.link import Link
 from inkdigit.app.model.pile import Manner, Pile, Sheet, key
 from inkdigit.app.model.typed import label_from
-from inkdigit.reading import Number, Page, read, write
+from inkdigit.reading import Number, Page, Template, read, write
 from inkdigit.vision.ink import Box
 from inkdigit.vision.pictures import open_picture
 
@@ -170,7 +170,8 @@ class Review:
         assert self.sheet
         before, form = self.sheet, self._pile.manner.form
         checked = before.checked | {key(vouched)} if vouched else before.checked
-        self.sheet = self._pile.change(before, form.check(page) if form else page, checked)
+        page = _added_up(page, form, checked) if form else page
+        self.sheet = self._pile.change(before, page, checked)
         self._history.append((before, self.sheet, self.number))
         self.number = None
 
@@ -178,6 +179,14 @@ class Review:
         if not (self.sheet and is_located(self.sheet.page, box)):
             return None
         return crop(self._pixels(self.sheet.id), self.sheet.page, box, margin)
+
+
+def _added_up(page: Page, form: Template, checked: frozenset[str]) -> Page:
+    """When a sum is off, any of its numbers that nobody has checked may be the cause."""
+    failed = (each for each in form.sums if each.problem(page))
+    suspects = {name for each in failed for name in (*each.parts, each.total)} - checked
+    numbers = (replace(each, review=each.review or each.field in suspects) for each in page.numbers)
+    return form.check(replace(page, numbers=tuple(numbers)))
 
 
 def _swapped(page: Page, old: Number, new: Number | None) -> Page:

@@ -37,7 +37,7 @@ class FormsView:
             self.file.fed_by(target)
             self._saved = box("card")
         with box("split") as self._editor:
-            with box("card"):
+            with box("card pinned"):
                 note(t("Drag over each place where a number is written."))
                 self.page = MarkedPage()
                 self.page.set_marking(True)

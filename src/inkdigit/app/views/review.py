@@ -168,5 +168,5 @@ class ReviewView:
 
 
 def _state(sheet: Sheet, number: Number, current: Number | None) -> str:
-    state = "doubt" if sheet.is_doubtful(number) else "checked" if sheet.is_checked(number) else ""
+    state = "doubt" if number.review else "checked" if sheet.is_checked(number) else ""
     return f"{state} current" if number == current else state

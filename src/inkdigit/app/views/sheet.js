@@ -1,6 +1,7 @@
 // A page's picture with boxes on it. Boxes are [x, y, width, height] in the page's own pixels.
 
 const SMALLEST_BOX = 6; // screen pixels; anything less was a click
+const MOST_LABELS = 40; // more would hide the writing
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const KEY_STEP = 0.015; // of the page's width
 
@@ -8,7 +9,7 @@ const within = (value, limit) => Math.round(Math.max(0, Math.min(limit, value)))
 
 export default {
   template: `
-    <div class="sheet" :class="{ marking }" :style="{ '--shape': width / height }"
+    <div class="sheet" :class="{ marking, crowded }" :style="{ '--shape': width / height }"
          :tabindex="marking ? 0 : null" :role="marking ? 'application' : null"
          :aria-label="marking ? hint : null" @keydown="key" @blur="from = null"
          @pointerdown="press" @pointermove="drag" @pointerup="release" @pointercancel="from = to = null">
@@ -31,6 +32,9 @@ export default {
   emits: ["pick", "mark"],
   data: () => ({ from: null, to: null }),
   computed: {
+    crowded() {
+      return this.boxes.length > MOST_LABELS;
+    },
     dragged() {
       const [[x0, y0], [x1, y1]] = [this.from ?? this.to, this.to];
       return [Math.min(x0, x1), Math.min(y0, y1), Math.abs(x1 - x0), Math.abs(y1 - y0)];
