@@ -51,7 +51,7 @@ class User(threading.Thread):
             self.model.metrics["step"] = step  # a different file each time
             content = self.model.to_bytes()
             self.models[client.push(content, f"m{step}").name] = content
-        if step % 100 == 99:
+        if step % 100 == 49:
             self.datasets.append(client.upload_dataset(digits(500, step)))
 
 
@@ -61,7 +61,7 @@ def has_gone(process):
     return True
 
 
-def kill_at_random(folder, kills, epochs=60, longest_wait=3.0):
+def kill_at_random(folder, kills, epochs=15, longest_wait=1.5):
     chance = random.Random(0)
     job = {"recipe": "mlp", "hidden": [64], "epochs": epochs}
     expected = inkdigit.train(**job)
@@ -69,6 +69,10 @@ def kill_at_random(folder, kills, epochs=60, longest_wait=3.0):
         user = User(client, expected, job)
         user.start()
         for _ in range(kills):
+            if chance.random() < 0.6:  # or most kills would come before any training
+                server.wait()
+                before = newest_progress(client)
+                wait_until(lambda seen=before: newest_progress(client) not in (seen, [None], []))
             time.sleep(chance.uniform(0, longest_wait))
             children = psutil.Process(server.process.pid).children()
             workers = [child for child in children if is_worker(child)]
@@ -86,6 +90,10 @@ def kill_at_random(folder, kills, epochs=60, longest_wait=3.0):
         assert user.failure is None
         check(client, user, expected)
     return user
+
+
+def newest_progress(client):
+    return [job.progress for job in client.jobs(1)]
 
 
 def is_worker(process):

@@ -27,7 +27,7 @@ def worker_of(server):
 
 
 def test_kills_at_random_moments_lose_nothing(tmp_path):
-    user = kill_at_random(tmp_path, kills=3, epochs=8, longest_wait=1.5)
+    user = kill_at_random(tmp_path, kills=3, epochs=5, longest_wait=0.5)
     assert user.corrections and user.models and user.jobs
 
 
