@@ -204,7 +204,11 @@ def test_what_is_learnt_is_promoted_only_on_the_owners_word(visit, server, tmp_p
             page.close()
         assert owner.status().promoted.name == "digits"
         with AppProcess(tmp_path / "owner", *options) as app:
-            lesson = visit(app, "/models").get_by_test_id("lesson")
+            page = visit(app, "/models")
+            page.get_by_text("The latest corrections").click()
+            button(page, "Remove this correction").first.click()
+            expect(page.get_by_test_id("corrections")).to_have_text("29")
+            lesson = page.get_by_test_id("lesson")
             lesson.get_by_role("button", name="Promote").click()
             expect(lesson).to_contain_text("is promoted")
         assert owner.status().promoted.job == owner.jobs()[0].id

@@ -2,12 +2,17 @@
 
 import signal
 import sys
-from contextlib import ExitStack, suppress
-from typing import Annotated
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from inkdigit.errors import InkdigitError
+
+if TYPE_CHECKING:
+    from inkdigit.client import Client
 
 DEFAULT_PORT = 8471
 
@@ -29,39 +34,49 @@ def app(
 
     For a server on another machine, set INKDIGIT_TOKEN to its token or its guest token.
     """
-    import threading
-    import webbrowser
-
-    from inkdigit.app import links, site
+    from inkdigit.app import site
     from inkdigit.app.model.workspace import Workspace
-    from inkdigit.client import Client
     from inkdigit.home import home_folder
     from inkdigit.server import launch
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that everything is closed in order
-    home = home_folder()
-    with suppress(KeyboardInterrupt), ExitStack() as stack:
-        listener = stack.enter_context(launch.listen(host, port))
-        if server:
-            client = Client(server)
-        else:  # its port changes at each start, so the cache cannot be named after it
-            client = Client(
-                *stack.enter_context(launch.embedded_server()), home / "client" / "embedded"
-            )
-        stack.enter_context(client)
+    with (
+        suppress(KeyboardInterrupt),
+        launch.listen(host, port) as listener,
+        _client(server) as client,
+    ):
+        workspace = Workspace(client, home_folder())
+        with workspace.running():
+            _announce(host, listener.getsockname()[1], client.token, browser)
+            site.serve(workspace, client.token, listener)
+
+
+@contextmanager
+def _client(url: str | None) -> Iterator["Client"]:
+    from inkdigit.client import Client
+    from inkdigit.home import home_folder
+    from inkdigit.server.launch import embedded_server
+
+    if url is None:
+        cache = home_folder() / "client" / "embedded"  # not named after its port, which changes
+        with embedded_server() as server, Client(server.url, server.token, cache) as client:
+            yield client
+        return
+    with Client(url) as client:
         if not client.token:
-            raise InkdigitError(
-                f"{client.url}: no token. Set INKDIGIT_TOKEN to one of the server's."
-            )
-        workspace = Workspace(client, home)
-        stack.enter_context(workspace.running())
-        port = listener.getsockname()[1]
-        here, *elsewhere = (
-            links.with_token(launch.url(each, port), client.token) for each in links.hosts(host)
-        )
-        print(f"Open {here}", flush=True)
-        for link in elsewhere:
-            print(f"On a phone on the same network, open {link}", flush=True)
-        if browser:  # in a thread, since a text-mode browser would not return
-            threading.Thread(target=webbrowser.open, args=(here,), daemon=True).start()
-        site.serve(workspace, client.token, listener)
+            raise InkdigitError(f"{url}: no token. Set INKDIGIT_TOKEN to one of the server's.")
+        yield client
+
+
+def _announce(host: str, port: int, token: str, browser: bool) -> None:
+    import webbrowser
+
+    from inkdigit.app.links import hosts, with_token
+    from inkdigit.server.launch import url
+
+    here, *elsewhere = (with_token(url(each, port), token) for each in hosts(host))
+    print(f"Open {here}", flush=True)
+    for link in elsewhere:
+        print(f"On a phone on the same network, open {link}", flush=True)
+    if browser:  # in a thread, since a text-mode browser would not return
+        threading.Thread(target=webbrowser.open, args=(here,), daemon=True).start()

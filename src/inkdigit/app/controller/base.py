@@ -64,7 +64,11 @@ def action(
                 await method(self, *args, **kwargs)
             except Exception as error:
                 ui.notify(
-                    _in_plain_words(error), type="negative", close_button=t("Close"), timeout=12_000
+                    _in_plain_words(error),
+                    type="negative",
+                    position="top",
+                    close_button=t("Close"),
+                    timeout=12_000,
                 )
 
     return guarded

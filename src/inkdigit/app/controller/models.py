@@ -22,10 +22,11 @@ class ModelsController(Controller):
                 ModelHandlers(self.tick, self.promote, self.download, self.delete)
             )
         view.roll_back.on_click(lambda: self.order(self.server.roll_back))
-        view.learn.on_click(lambda: self.order(self.server.learn))
-        view.status.cancel.on_click(lambda: self.steer(self.server.cancel))
-        view.status.resume.on_click(lambda: self.steer(self.server.resume))
+        view.learning.start.on_click(lambda: self.order(self.server.learn))
+        view.learning.status.cancel.on_click(lambda: self.steer(self.server.cancel))
+        view.learning.status.resume.on_click(lambda: self.steer(self.server.resume))
         view.file.on_upload(self.upload)
+        view.learning.latest.on_value_change(self.list_corrections)
         view.pages.on_value_change(self._show)
         self._show_learning()
 
@@ -62,6 +63,16 @@ class ModelsController(Controller):
     async def upload(self, event: UploadEventArguments) -> None:
         await self.order(self.server.push, await event.file.read(), Path(event.file.name).stem)
 
+    @action
+    async def list_corrections(self) -> None:
+        if self.view.learning.latest.value:
+            corrections = await run.io_bound(self.shelf.latest_corrections)
+            self.view.learning.show_latest(corrections, self.delete_correction)
+
+    async def delete_correction(self, id: str) -> None:
+        await self.order(self.server.delete_correction, id)
+        await self.list_corrections()
+
     def tick(self, name: str, ticked: bool) -> None:
         (self.shelf.ticked.add if ticked else self.shelf.ticked.discard)(name)
         self.view.show_comparison(self.shelf.compared())
@@ -76,10 +87,11 @@ class ModelsController(Controller):
     def _show(self) -> None:
         self.view.show_shelf(self.shelf, self.link.is_owner)
         self.view.show_comparison(self.shelf.compared())
-        self.view.show_lesson(self.shelf.learnt(), self.link.is_owner)
+        self.view.learning.show_lesson(
+            self.shelf.learnt(), self.link.is_owner, self.promote, self.delete
+        )
         self._show_learning()
 
     def _show_learning(self) -> None:
         count = self.link.waiting + (self.link.status.corrections if self.link.status else 0)
-        self.view.show_corrections(count, can_learn=count > 0 and not self.shelf.is_learning)
-        self.view.show_learning(self.shelf.learning)
+        self.view.learning.show(count, self.shelf.learning, self.link.is_owner)

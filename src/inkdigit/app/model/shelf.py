@@ -3,9 +3,10 @@
 import math
 
 from inkdigit.client import Client
-from inkdigit.protocol import Job, ModelInfo
+from inkdigit.protocol import CorrectionInfo, Job, ModelInfo
 
 _ON_A_PAGE = 12
+_LATEST_CORRECTIONS = 18
 
 
 class Shelf:
@@ -42,6 +43,11 @@ class Shelf:
             self.learning = self._server.job(self.learning.id)
             if self.learning.ended:
                 self.refresh()
+
+    def latest_corrections(self) -> list[tuple[CorrectionInfo, bytes]]:
+        """With their pictures, so that a slip can be seen and taken back before it is learnt."""
+        latest = self._server.corrections(_LATEST_CORRECTIONS)
+        return [(each, self._server.correction_picture(each.id)) for each in latest]
 
     def learnt(self) -> ModelInfo | None:
         """What that job made: None until it is done, and again once the model is deleted."""

@@ -1,27 +1,24 @@
 """The Models screen: learning from corrections, the list of models, and their comparison."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from nicegui import ui
 
 from inkdigit.app.model.shelf import Shelf
 from inkdigit.app.views.inputs import FilePicker
-from inkdigit.app.views.jobs import JobStatus
+from inkdigit.app.views.learning import LearningPanel
 from inkdigit.app.views.widgets import (
     NOTHING,
     Handler,
     box,
     facts,
-    figure,
     heading,
     icon_button,
     note,
-    percent,
     quiet_button,
     t,
 )
-from inkdigit.protocol import BUNDLED_MODEL, MAX_MODEL_BYTES, MEGABYTE, Job, ModelInfo
+from inkdigit.protocol import BUNDLED_MODEL, MAX_MODEL_BYTES, MEGABYTE, ModelInfo
 
 MODEL_SUFFIX = ".safetensors"
 _LONGEST_NAME = 60
@@ -47,7 +44,7 @@ class ModelsView:
                     self._build_list()
                 self._comparison = box("card").props("data-testid=comparison").set_visibility(False)
             with box("card phone-first"):
-                self._build_learning()
+                self.learning = LearningPanel()
 
     def _build_list(self) -> None:
         with box("bar"):
@@ -58,21 +55,6 @@ class ModelsView:
         self._list = box("stack rows")
         self.pages = ui.pagination(1, 1).props("max-pages=7").set_visibility(False)
         note(t("Everyone reads with the promoted model. Tick models to compare them."))
-
-    def _build_learning(self) -> None:
-        heading(t("Learn from my corrections"))
-        note(t("Tunes the promoted model to your corrections, without forgetting the rest."))
-        with box("bar"):
-            with box("grow"):
-                self._corrections = figure(t("Corrections")).props("data-testid=corrections")
-            self.learn = ui.button(t("Learn"), icon="o_school")
-        self.status = JobStatus()
-        self.status.frame.visible = False
-        self._lesson = box("stack").props("data-testid=lesson").set_visibility(False)
-
-    def show_corrections(self, count: int, can_learn: bool) -> None:
-        self._corrections.text = f"{count:,}"
-        self.learn.enabled = can_learn
 
     def show_shelf(self, shelf: Shelf, is_owner: bool) -> None:
         self.roll_back.text = t("Roll back to {name}", name=shelf.previous)
@@ -119,38 +101,6 @@ class ModelsView:
         with self._comparison.clear():
             heading(t("Side by side"))
             facts([[title, *map(fact, models)] for title, fact in rows.items()])
-
-    def show_learning(self, job: Job | None) -> None:
-        self.status.frame.visible = job is not None and job.state != "done"
-        if job:
-            self.status.show(job)
-
-    def show_lesson(self, learnt: ModelInfo | None, is_owner: bool) -> None:
-        self._lesson.visible = learnt is not None
-        with self._lesson.clear():
-            if learnt is None:
-                return
-            _before_and_after(learnt.metrics)
-            name = learnt.name
-            with box("bar"):
-                if learnt.promoted:
-                    ui.label(t("{name} is promoted", name=name)).classes("badge good")
-                elif is_owner:
-                    promote = ui.button(t("Promote {name}", name=name))
-                    promote.on_click(lambda: self._on.promote(name))
-                    quiet_button(t("Discard"), on_click=lambda: self._on.delete(name))
-
-
-def _before_and_after(metrics: dict[str, Any]) -> None:
-    rows = [[t("Read correctly"), t("Before"), t("After")]]
-    for title, prefix, decimals in ((t("Your corrections"), "", 0), ("MNIST", "mnist_", 2)):
-        shares = (metrics.get(prefix + when) for when in ("before", "after"))
-        rows.append([title, *(percent(share, decimals) for share in shares)])
-    facts(rows)
-    if held_out := metrics.get("held_out_samples"):
-        note(t("Measured on {n} corrections that it did not train on.", n=held_out))
-    else:
-        note(t("With so few corrections, none could be set aside to measure on."))
 
 
 def _kind(info: ModelInfo) -> str:
