@@ -21,6 +21,12 @@ def test_a_whole_number_is_read(workspace, text):
     assert all(image.any() for image in answer.seen)
 
 
+@pytest.mark.parametrize("zoom", [0.25, 2])
+def test_small_and_large_writing_read_alike(workspace, zoom):
+    strokes = [(zoom * np.array(stroke)).round().tolist() for stroke in strokes_of("3042")]
+    assert Drawing(workspace.link, strokes).answer().number.text == "3042"
+
+
 def test_an_empty_pad_has_no_answer_and_nothing_to_correct(workspace):
     drawing = Drawing(workspace.link, [])
     assert (drawing.answer(), drawing.layers()) == (None, [])

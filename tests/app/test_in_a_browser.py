@@ -128,6 +128,26 @@ def test_the_pad_undoes_keeps_its_drawing_and_works_by_keyboard(visit, app):
     expect(answer).to_have_text("7")
 
 
+def test_a_stylus_draws_and_the_palm_that_landed_before_it_does_not(visit, app):
+    page = visit(app)
+    send = page.context.new_cdp_session(page).send
+    (palm,), (first, *rest) = on_screen(page, [[[150, 150]], *strokes_of("2")])
+    send(
+        "Input.dispatchTouchEvent",
+        {"type": "touchStart", "touchPoints": [dict(zip("xy", palm, strict=True))]},
+    )
+    expect(page.locator(".pad polyline")).to_have_count(1)
+    stylus = {"pointerType": "pen", "button": "left", "buttons": 1}
+    for kind, (x, y) in [
+        ("Pressed", first),
+        *(("Moved", at) for at in rest),
+        ("Released", rest[-1]),
+    ]:
+        send("Input.dispatchMouseEvent", {"type": f"mouse{kind}", "x": x, "y": y} | stylus)
+    expect(page.get_by_test_id("answer")).to_have_text("2")
+    expect(page.locator(".pad polyline")).to_have_count(1)
+
+
 def test_on_a_phone_in_chinese_a_finger_draws_and_every_screen_fits(visit, app):
     page = visit(app, locale="zh-CN", color_scheme="dark", **PHONE)
     expect(page.locator("body")).to_have_class(re.compile("body--dark"))

@@ -12,10 +12,8 @@ from inkdigit.errors import InkdigitError
 from inkdigit.reading import Number, read, seen
 
 PAD_SIZE = 400  # the pad's shorter side, in the units of its strokes
-PEN_WIDTH = 14
-_REACH = 3 * PAD_SIZE  # a pointer can be dragged far beyond the pad
-_MARGIN = 60
-_SCALE = 0.5  # pixels to a unit: still several times what any network sees
+_SMALLEST_DIGIT = 30  # in those units, so that a lone dot or dash is not blown up into a digit
+_DIGIT_PIXELS, _PEN_PIXELS, _MARGIN_PIXELS, _MOST_PIXELS = 100, 7, 30, 1200
 
 Strokes = list[list[list[int]]]  # each a list of [x, y] from the pad's centre
 
@@ -65,11 +63,13 @@ class Drawing:
 
 
 def render(strokes: Strokes) -> np.ndarray:
-    """Dark strokes on white with a margin around them, uint8 (h, w)."""
-    lines = [np.clip([stroke[0], *stroke], -_REACH, _REACH) for stroke in strokes if stroke]
+    """Dark strokes on white, uint8 (h, w). Small writing is enlarged, or the pen would clog it."""
+    lines = [np.array([stroke[0], *stroke], float) for stroke in strokes if stroke]
     points = np.concatenate(lines)
-    corner = points.min(axis=0) - _MARGIN
-    width, height = ((points.max(axis=0) + _MARGIN - corner) * _SCALE).astype(int)
+    corner, extent = points.min(axis=0), np.ptp(points, axis=0)
+    digit = max(_SMALLEST_DIGIT, extent[1] / 2, *(np.ptp(line[:, 1]) for line in lines))
+    scale = min(_DIGIT_PIXELS / digit, _MOST_PIXELS / max(*extent, 1))
+    width, height = (extent * scale).astype(int) + 2 * _MARGIN_PIXELS
+    pixels = [((line - corner) * scale + _MARGIN_PIXELS).round().astype(np.int32) for line in lines]
     paper = np.full((height, width), 255, np.uint8)
-    pixels = [((line - corner) * _SCALE).round().astype(np.int32) for line in lines]
-    return cv2.polylines(paper, pixels, False, (0,), round(PEN_WIDTH * _SCALE), cv2.LINE_AA)
+    return cv2.polylines(paper, pixels, False, (0,), _PEN_PIXELS, cv2.LINE_AA)

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from nicegui import ui
 
-from inkdigit.app.model.drawing import PAD_SIZE, PEN_WIDTH
+from inkdigit.app.model.drawing import PAD_SIZE
 from inkdigit.app.views.widgets import t
 from inkdigit.protocol import MEGABYTE
 from inkdigit.vision.ink import Box
 
+_PEN_WIDTH = 10
 # While files are on their way, a bar shows it, and the browser asks before it leaves the page.
 _SENDING = """(sending) => {
     document.body.classList.toggle("sending", sending);
@@ -23,7 +24,7 @@ class Pad(ui.element, component="pad.js"):
 
     def __init__(self) -> None:
         super().__init__()
-        self.props.update(size=PAD_SIZE, pen=PEN_WIDTH, hint=t("Write a number here"))
+        self.props.update(size=PAD_SIZE, pen=_PEN_WIDTH, hint=t("Write a number here"))
         self.props["aria-label"] = t("Drawing pad. Arrow keys move; Space lowers or lifts the pen.")
 
 
