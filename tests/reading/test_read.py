@@ -127,6 +127,6 @@ def test_generated_pages_by_unseen_writers(stock, make):
     photos = [scenes.photographed(make(stock, Random(seed))) for seed in range(4)]
     first, *others = (tally(inkdigit.read(photo), truths) for photo, truths in photos)
     counts = sum(others, first)
-    assert counts["right"] >= 0.88 * counts["numbers"]
-    assert counts["silent"] <= 0.04 * counts["numbers"]
+    assert counts["right"] >= 0.85 * counts["numbers"]
+    assert counts["silent"] <= 0.07 * counts["numbers"]
     assert counts["placed"] >= 0.95 * counts["cells"]

@@ -20,7 +20,7 @@ from inkdigit.vision.sheet import View, corners_of, moved, view_of
 from inkdigit.vision.words import find_words, rooms_of
 
 _MARGIN = 50  # pixels of the form's print around the fields, to take in their borders
-_MATCH, _MATCH_NEAR_FIELD = 0.7, 0.8  # the share of the form's print that a page must show
+_MATCH, _MATCH_NEAR_FIELD = 0.6, 0.8  # the share of the form's print that a page must show
 
 
 @dataclass(frozen=True)

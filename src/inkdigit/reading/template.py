@@ -114,12 +114,12 @@ class Template:
         ink, marks = layout.view.ink.copy(), layout.marks
         scale = SAMPLE_SIDE / max(ink.shape)
         to_form = np.diag([scale, scale, 1]) @ np.linalg.inv(layout.view.to_picture)
-        draft = cls(tuple(fields), tuple(sums), Form.of(ink), to_form, picture.size)
+        draft = cls(tuple(fields), tuple(sums), Form.of(layout.view), to_form, picture.size)
         written = np.isin(
             marks.labels, marks.ids[draft.owners(marks.centres * scale, reach=0) >= 0]
         )
         ink[cv2.dilate(written.view(np.uint8), np.ones((5, 5), np.uint8)) > 0] = 0
-        template = replace(draft, form=Form.of(ink))
+        template = replace(draft, form=Form.of(replace(layout.view, ink=ink)))
         if template.form.locate(layout.view) is None:
             raise InkdigitError(
                 f"{name_of(source)}: too little is printed on it to align pages by. "

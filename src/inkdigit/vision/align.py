@@ -9,6 +9,7 @@ import numpy as np
 from inkdigit.vision.sheet import View, corners_of, moved
 
 SAMPLE_SIDE = 1000  # the longer side of a stored sample
+_RIM = 30
 _FEATURES = 1200
 _FEWEST_MATCHES = 10
 _SLACK = np.ones((5, 5), np.uint8)  # how far print may lie from its place and still count
@@ -21,8 +22,18 @@ class Form:
     print_: np.ndarray
 
     @classmethod
-    def of(cls, ink: np.ndarray) -> "Form":
-        return cls(_print_of(_fitted(ink, SAMPLE_SIDE)[0]))
+    def of(cls, view: View) -> "Form":
+        """The print of a sample, without the strips of desk and shadow along its edges."""
+        ink, scale = _fitted(view.ink, SAMPLE_SIDE)
+        rim = cv2.polylines(
+            np.zeros_like(ink), [(view.outline * scale).astype(np.int32)], True, (255,), _RIM
+        )
+        print_ = _print_of(ink)
+        blots = cv2.dilate(
+            cv2.morphologyEx(print_, cv2.MORPH_OPEN, np.ones((9, 9), np.uint8)),
+            np.ones((13, 13), np.uint8),
+        )
+        return cls(print_ & ~(rim | blots))
 
     @cached_property
     def features(self) -> tuple[np.ndarray, np.ndarray | None]:

@@ -18,7 +18,7 @@ from inkdigit.vision.rules import (
     sure_rules,
 )
 from inkdigit.vision.sheet import View, corners_of, view_of
-from inkdigit.vision.tables import Table, find_tables
+from inkdigit.vision.tables import Table, find_tables, hidden_borders
 from inkdigit.vision.words import rooms_of
 
 _LEAST_SKEW = 2.5  # degrees; with less, turning the page would blur it for nothing
@@ -80,26 +80,34 @@ def take_apart(view: View, grain: float) -> Layout:
         strokes = strokes.darker_than(max(1.7 * ruling.level, 0.35 * dark))
         ink, grain = ruling.rubbed_out(ink), max(grain, 0.7 * ruling.level)
         rules = sure_rules(strokes, ink)
-    marks = find_marks(rules.rubbed_out(ink), grain)
+    marks = _marks_of(rules.rubbed_out(ink), grain, view)
     size = marks.usual_size or side
     if (rules or ruling) and (marks.sizes.max(1) > 2.5 * size).any():
         strokes = find_strokes(marks.ink, floor)  # stretches that were lost among the writing
     long = long_rules(strokes, rules, size, side)
     if long := long + cut_off_rules(strokes, rules + long, view.outline):
-        marks = find_marks(long.rubbed_out(marks.ink), grain)
-    marks = marks.take(~_is_surroundings(marks, view))
-    return _unstacked(Layout(view, ruling, rules + long, marks), grain)
+        marks = _marks_of(long.rubbed_out(marks.ink), grain, view)
+    return _unstacked(_with_hidden_borders(Layout(view, ruling, rules + long, marks), grain), grain)
 
 
-def _is_surroundings(marks: Marks, view: View) -> np.ndarray:
-    """Long marks at the sheet's edge: its shadow, a strip of desk, the next sheet."""
+def _marks_of(ink: np.ndarray, grain: float, view: View) -> Marks:
+    """Without long marks at the sheet's edge: its shadow, a strip of desk, the next sheet."""
+    marks = find_marks(ink, grain)
     long = marks.sizes.max(1) > 2.5 * marks.usual_size
     long &= (marks.sizes.max(1) > 4 * marks.sizes.min(1)) | (
         marks.sizes.min(1) > 2.5 * marks.usual_size
     )
     for index in np.flatnonzero(long):
         long[index] = view.clearance(corners_of(*marks.edges[index, :2], *marks.sizes[index])) < 4
-    return long
+    return marks.take(~long)
+
+
+def _with_hidden_borders(layout: Layout, grain: float) -> Layout:
+    hidden = sum((hidden_borders(table, layout.view.ink) for table in layout.tables), Rules([], []))
+    if not hidden:
+        return layout
+    marks = _marks_of(hidden.rubbed_out(layout.marks.ink), grain, layout.view)
+    return replace(layout, rules=layout.rules + hidden, marks=marks)
 
 
 def _unstacked(layout: Layout, grain: float) -> Layout:
@@ -121,17 +129,14 @@ def _unstacked(layout: Layout, grain: float) -> Layout:
                     and left + margin < (column := int(line.at(y)[0])) < right - margin
                 ):
                     is_cut, ink[top:bottom, column] = True, 0
-    if not is_cut:
-        return layout
-    marks = find_marks(ink, grain)
-    return replace(layout, marks=marks.take(~_is_surroundings(marks, layout.view)))
+    return replace(layout, marks=_marks_of(ink, grain, layout.view)) if is_cut else layout
 
 
 def _skew(layout: Layout) -> float:
     """Degrees anticlockwise that level the rules or, failing them, line the writing up best."""
     marks, size = layout.marks, layout.marks.usual_size
-    lines = layout.rules + layout.ruling
-    if sum(map(len, lines.across + lines.down)) > 2 * max(marks.ink.shape):
+    lines = (layout.rules + layout.ruling).longer_than(max(8 * size, 0.1 * max(marks.ink.shape)))
+    if sum(map(len, lines.across + lines.down)) > 1.2 * max(marks.ink.shape):
         return lines.skew
     x, y = marks.centres[marks.sizes.max(1) > 0.6 * size].T
     if len(x) < 6 or not size:

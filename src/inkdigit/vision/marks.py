@@ -9,7 +9,7 @@ import numpy as np
 
 from inkdigit.vision.groups import weighted_median
 
-_MOST_MARKS = 8000
+_MOST_MARKS = 15_000
 _SHOW_THROUGH = 0.25  # of the writing's level: fainter marks are stains or the other side
 _FAINTEST = 22
 _PALEST = 0.13  # of the darkest writing: paler pixels belong to no mark

@@ -41,7 +41,10 @@ def without_grain(ink: np.ndarray) -> tuple[np.ndarray, float]:
     below = cv2.calcHist([sample], [0], None, [256], [0, 256]).ravel().cumsum()
     bare = below[0] * 0.6  # masked desk and clipped white say little about the grain
     low, middle = below.searchsorted(bare + np.array([0.2, 0.45]) * (below[-1] - bare)).tolist()
-    return cv2.subtract(ink, np.full_like(ink, middle)), max(_FAINTEST, 4.5 * min(middle - low, 5))
+    spread = middle - low  # ruling and crowded writing widen it a little; only noise does so a lot
+    return cv2.subtract(ink, np.full_like(ink, middle)), max(
+        _FAINTEST, 4.5 * max(min(spread, 5), spread - 12)
+    )
 
 
 def halved(pixels: np.ndarray, side: int) -> np.ndarray:

@@ -12,6 +12,7 @@ from inkdigit.vision.tracing import FAINT, Stroke, rub_out, trace
 _DARKER = 1.7  # times the level of a line makes a stroke another pen's
 _SOLID, _BROKEN = 0.1, 0.4  # the share of gaps allowed in a dark line and in a faint one
 _SMALLEST_CELL = 16  # pixels
+_MOST_STROKES = 700  # each way: with more, it is the grain of wood or cloth
 _RULING = 0.55  # of the darkness of the writing: the most that the lines of the paper have
 
 
@@ -55,6 +56,9 @@ class Rules:
     def darker_than(self, level: float) -> "Rules":
         return Rules(*([s for s in side if s.level > level] for side in (self.across, self.down)))
 
+    def longer_than(self, length: float) -> "Rules":
+        return Rules(*([s for s in side if len(s) > length] for side in (self.across, self.down)))
+
     def within(self, outline: np.ndarray, margin: float, at: float = 0.5) -> "Rules":
         """The lines that are over `margin` inside an outline, `at` this share of their length."""
         polygon = outline.astype(np.float32)
@@ -94,7 +98,7 @@ def find_strokes(ink: np.ndarray, grain: float, above: int = 0) -> Rules:
     def unbroken(strokes: list[Stroke]) -> list[Stroke]:
         return [
             replace(each, level=each.level + above)
-            for each in strokes
+            for each in sorted(strokes, key=len, reverse=True)[:_MOST_STROKES]
             if each.gaps < (_BROKEN if each.level < FAINT else _SOLID)
             and (each.level > 2 * grain or each.bow < 1 + 0.015 * len(each))  # else it is grain
         ]

@@ -171,3 +171,30 @@ def _with_open_sides(lines: list[Line], others: list[Stroke], size: float) -> li
 
 def _shifted(line: Line, shift: float) -> Line:
     return Line([Stroke(s.start, s.centres + shift, s.level, s.width, s.gaps) for s in line.pieces])
+
+
+def hidden_borders(table: Table, ink: np.ndarray) -> Rules:
+    """Borders that were lost because writing lies along them. A double cell gives them away."""
+    return Rules(_hidden(table.across, table.down, ink.T), _hidden(table.down, table.across, ink))
+
+
+def _hidden(lines: list[Line], others: list[Line], ink: np.ndarray) -> list[Stroke]:
+    sample = max(lines[len(lines) // 2].pieces, key=len)
+    middle = sample.centres[len(sample) // 2 :][:1]
+    first, last = (int(line.at(middle)[0]) for line in (others[0], others[-1]))
+    rows = np.arange(max(first, 0), min(last, len(ink)))
+    if len(lines) < 4 or len(rows) < 16:
+        return []
+    courses = np.array([line.at(rows) for line in lines])
+    widths, found = np.diff(courses.mean(1)), []
+    for index in np.flatnonzero(widths > 1.6 * np.median(widths)):
+        shares = np.linspace(0.35, 0.65, int(0.3 * widths[index]) + 1)[:, None]
+        trials = courses[index] * (1 - shares) + courses[index + 1] * shares
+        slack = 1 + len(rows) // 70
+        columns = trials.round().astype(int)[..., None] + np.arange(-slack, slack + 1)
+        levels = ink[rows[:, None], columns.clip(0, ink.shape[1] - 1)]
+        covered = (levels.max(2) > 0.4 * sample.level).mean(1)
+        if covered.max() > 0.95:
+            centres = trials[covered > 0.95].mean(0).astype(np.float32)
+            found.append(Stroke(int(rows[0]), centres, sample.level, sample.width, 0.0))
+    return found

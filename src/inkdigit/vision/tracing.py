@@ -74,6 +74,7 @@ def _trace_all(
 ) -> int:
     height, width = ink.shape
     path, count, used = np.zeros(height, np.float32), 0, 0
+    steps = ink.size  # noise would otherwise be followed from every seed
     for y in range(_SEED_STEP // 2, height, _SEED_STEP):
         for x in range(1, width - 1):
             level = float(ink[y, x])
@@ -84,6 +85,9 @@ def _trace_all(
                 continue
             # Going down finds the slope; coming back from the far end then traces the whole.
             last, slope, level, pen, trust, _ = _follow(ink, path, y, 1, 0.0, level, pen, floor, 0)
+            steps -= last - y + 10
+            if steps < 0:
+                return count
             if last - y < _SEED_STEP:
                 continue
             first, _, level, pen, clean, gaps = _follow(

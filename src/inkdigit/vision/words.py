@@ -132,7 +132,7 @@ def _neighbours(
     taller, lower = np.maximum(heights[a], heights[b]), np.minimum(heights[a], heights[b])
     shared = np.minimum(bottom[a], bottom[b]) - np.maximum(top[a], top[b])
     # A 1 is narrower than the room that it is given.
-    spare = np.maximum(0.35 * heights - (right - left), 0) / 2
+    spare = np.maximum(0.45 * heights - (right - left), 0) / 2
     gaps = (left[b] - right[a] - spare[a] - spare[b]) / (0.75 * taller + 0.25 * lower)
     is_short_digit = (lower > np.maximum(0.35 * taller, 0.5 * size)) & (gaps < 0.3)
     hangs = (np.abs(top[a] - top[b]) > 0.55 * taller) & (
