@@ -82,9 +82,9 @@ def take_apart(view: View, grain: float) -> Layout:
         rules = sure_rules(strokes, ink)
     marks = _marks_of(rules.rubbed_out(ink), grain, view)
     size = marks.usual_size or side
-    if (rules or ruling) and (marks.sizes.max(1) > 2.5 * size).any():
+    if (rules or ruling) and (marks.sizes.max(1) > 2 * size).any():
         strokes = find_strokes(marks.ink, floor)  # stretches that were lost among the writing
-    long = long_rules(strokes, rules, size, side)
+    long = long_rules(strokes, rules, size, side, ruling.level)
     if long := long + cut_off_rules(strokes, rules + long, view.outline):
         marks = _marks_of(long.rubbed_out(marks.ink), grain, view)
     return _unstacked(_with_hidden_borders(Layout(view, ruling, rules + long, marks), grain), grain)

@@ -42,9 +42,8 @@ def without_grain(ink: np.ndarray) -> tuple[np.ndarray, float]:
     bare = below[0] * 0.6  # masked desk and clipped white say little about the grain
     low, middle = below.searchsorted(bare + np.array([0.2, 0.45]) * (below[-1] - bare)).tolist()
     spread = middle - low  # ruling and crowded writing widen it a little; only noise does so a lot
-    return cv2.subtract(ink, np.full_like(ink, middle)), max(
-        _FAINTEST, 4.5 * max(min(spread, 5), spread - 12)
-    )
+    grain = np.clip(4.5 * max(min(spread, 5), spread - 12), _FAINTEST, 200)
+    return cv2.subtract(ink, np.full_like(ink, middle)), float(grain)
 
 
 def halved(pixels: np.ndarray, side: int) -> np.ndarray:

@@ -115,15 +115,20 @@ def sure_rules(strokes: Rules, ink: np.ndarray) -> Rules:
     return strokes.part(np.flatnonzero(across), np.flatnonzero(down))
 
 
-def long_rules(strokes: Rules, known: Rules, size: float, side: int) -> Rules:
-    """The other strokes that are too long for writing `size` tall on a page `side` long."""
+def long_rules(strokes: Rules, known: Rules, size: float, side: int, ruling: float) -> Rules:
+    """The other strokes that are too long for writing `size` tall on a page `side` long.
 
-    def long(candidates: list[Stroke], taken: set[Stroke], least: float) -> list[Stroke]:
-        return [s for s in candidates if len(s) > max(least, 20 * s.width) and s not in taken]
+    Those as faint as the paper's `ruling` need not be so long.
+    """
+    taken = {*known.across, *known.down}
+
+    def is_long(stroke: Stroke, least: float) -> bool:
+        is_ruling = stroke.level < 1.25 * ruling and stroke.bow < 2 and len(stroke) > 1.6 * size
+        return stroke not in taken and (is_ruling or len(stroke) > max(least, 20 * stroke.width))
 
     return Rules(
-        long(strokes.across, set(known.across), 2.8 * size),
-        long(strokes.down, set(known.down), max(4.5 * size, 0.1 * side)),
+        [each for each in strokes.across if is_long(each, 2.8 * size)],
+        [each for each in strokes.down if is_long(each, max(4.5 * size, 0.1 * side))],
     )
 
 

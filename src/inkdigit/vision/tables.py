@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from inkdigit.vision.groups import groups_of, weighted_median
@@ -179,22 +180,21 @@ def hidden_borders(table: Table, ink: np.ndarray) -> Rules:
 
 
 def _hidden(lines: list[Line], others: list[Line], ink: np.ndarray) -> list[Stroke]:
-    sample = max(lines[len(lines) // 2].pieces, key=len)
-    middle = sample.centres[len(sample) // 2 :][:1]
-    first, last = (int(line.at(middle)[0]) for line in (others[0], others[-1]))
-    rows = np.arange(max(first, 0), min(last, len(ink)))
-    if len(lines) < 4 or len(rows) < 16:
-        return []
-    courses = np.array([line.at(rows) for line in lines])
-    widths, found = np.diff(courses.mean(1)), []
+    like = max(lines[len(lines) // 2].pieces, key=len)
+    places = np.array([line.at(np.array([like.start + len(like) / 2]))[0] for line in lines])
+    widths, found = np.diff(places), []
     for index in np.flatnonzero(widths > 1.6 * np.median(widths)):
+        middle = places[index : index + 2].mean(keepdims=True)
+        first, last = (int(line.at(middle)[0]) for line in (others[0], others[-1]))
+        rows = np.arange(max(first, 0), min(last, len(ink)))
+        if len(rows) < 16:
+            continue
         shares = np.linspace(0.35, 0.65, int(0.3 * widths[index]) + 1)[:, None]
-        trials = courses[index] * (1 - shares) + courses[index + 1] * shares
+        trials = lines[index].at(rows) * (1 - shares) + lines[index + 1].at(rows) * shares
         slack = 1 + len(rows) // 70
-        columns = trials.round().astype(int)[..., None] + np.arange(-slack, slack + 1)
-        levels = ink[rows[:, None], columns.clip(0, ink.shape[1] - 1)]
-        covered = (levels.max(2) > 0.4 * sample.level).mean(1)
-        if covered.max() > 0.95:
-            centres = trials[covered > 0.95].mean(0).astype(np.float32)
-            found.append(Stroke(int(rows[0]), centres, sample.level, sample.width, 0.0))
+        band = cv2.dilate(np.ascontiguousarray(ink[rows]), np.ones((1, 2 * slack + 1), np.uint8))
+        levels = np.take_along_axis(band, trials.T.round().astype(int).clip(0, ink.shape[1] - 1), 1)
+        if (is_drawn := (levels > 0.4 * like.level).mean(0) > 0.95).any():
+            centres = trials[is_drawn].mean(0).astype(np.float32)
+            found.append(Stroke(int(rows[0]), centres, like.level, like.width, 0.0))
     return found

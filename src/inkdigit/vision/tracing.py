@@ -83,16 +83,19 @@ def _trace_all(
             path[y], pen = _ridge(ink, y, x)
             if pen > _WIDEST:
                 continue
-            # Going down finds the slope; coming back from the far end then traces the whole.
-            last, slope, level, pen, trust, _ = _follow(ink, path, y, 1, 0.0, level, pen, floor, 0)
+            # Going down finds the slope, with which the part above the seed is easier to follow.
+            last, level, pen, clean, gaps = _follow(ink, path, y, 1, 0.0, level, pen, floor, 0)
             steps -= last - y + 10
             if steps < 0:
                 return count
             if last - y < _SEED_STEP:
                 continue
-            first, _, level, pen, clean, gaps = _follow(
-                ink, path, last, -1, -slope, level, pen, floor, min(trust, 150)
+            span = min(last - y, 80)
+            slope = float(path[y] - path[y + span]) / span
+            first, _, _, clean_above, gaps_above = _follow(
+                ink, path, y, -1, slope, level, pen, floor, min(clean, span)
             )
+            clean, gaps = clean + clean_above, gaps + gaps_above
             length = last - first + 1
             fresh = 0
             for row in range(first, last + 1):
@@ -129,14 +132,14 @@ def _follow(
     pen: float,
     floor: float,
     trust: int,
-) -> tuple[int, float, float, float, int, int]:
+) -> tuple[int, float, float, int, int]:
     """Walk from `path[y]`, filling in `path`, and coast wherever the stroke is hidden or broken.
 
     `trust` is how many clean rows the given slope rests on.
-    Returns the last row, the slope there, the mean level and width, and the clean and blank rows.
+    Returns the last row, the mean level and width, and the clean and blank rows.
     """
     height, width = ink.shape
-    x, last, last_slope = float(path[y]), y, slope
+    x, last = float(path[y]), y
     levels, pens = level, pen
     clean, blank, gaps, lost, owed = 1, 0, 0, 0.0, 0
     while 0 <= y + step < height and 0 <= x + slope <= width - 1 and abs(slope) < _STEEPEST:
@@ -160,7 +163,7 @@ def _follow(
                 gain = max(0.02, 1 / (clean + trust))
                 level, pen = level + gain * (found - level), pen + gain * (across - pen)
                 if not owed:  # what lies beyond a gap must go on for a while to count
-                    last, last_slope, gaps = y, slope, blank
+                    last, gaps = y, blank
             else:
                 lost += 0.2
                 if not owed and lost < 2.5:  # a stroke may end in the line that it meets
@@ -168,7 +171,7 @@ def _follow(
         path[y] = x
         if lost > min(2 + 0.12 * (clean + trust), 24):
             break
-    return last, last_slope, levels / clean, pens / clean, clean, gaps
+    return last, levels / clean, pens / clean, clean, gaps
 
 
 @compiled
