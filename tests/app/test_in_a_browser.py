@@ -262,8 +262,16 @@ def test_a_stack_of_forms_goes_from_a_sample_page_to_a_corrected_sheet(visit, tm
             page.keyboard.press("ArrowDown")
             expect(field).not_to_have_value(number)
         wait_until(lambda: field.evaluate("input => input.selectionEnd > input.selectionStart"))
-        page.keyboard.type("44\n")
+        page.keyboard.type("44")
+        page.keyboard.down("Enter")
         expect(page.get_by_text("Total does not add up")).to_be_hidden()
+        expect(field).not_to_have_value("44")
+        count, number = page.get_by_text("Numbers to check"), field.input_value()
+        left = count.inner_text()
+        page.keyboard.down("Enter")  # still held, so it must not confirm the next one unseen
+        page.keyboard.press("ArrowDown")
+        expect(field).not_to_have_value(number)
+        expect(count).to_have_text(left)
 
         app.kill()
         page.close()

@@ -10,7 +10,7 @@ from nicegui import ui
 
 from inkdigit.app.model.workspace import Workspace
 from inkdigit.app.views.shell import Shell
-from inkdigit.app.views.widgets import retold, t
+from inkdigit.app.views.widgets import complain, retold, t
 from inkdigit.client import Unreachable
 from inkdigit.errors import InkdigitError
 
@@ -63,13 +63,7 @@ def action(
             try:
                 await method(self, *args, **kwargs)
             except Exception as error:
-                ui.notify(
-                    _in_plain_words(error),
-                    type="negative",
-                    position="top",
-                    close_button=t("Close"),
-                    timeout=12_000,
-                )
+                complain(_in_plain_words(error))
 
     return guarded
 

@@ -16,6 +16,13 @@ from inkdigit.app.views.widgets import (
     t,
 )
 
+# A key that is held down must not confirm or remove numbers that nobody has seen.
+_IGNORE_HELD_KEYS = """(event) => {
+    if (!event.repeat || !(event.key === "Enter" || event.altKey)) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+}"""
+
 
 class Checker:
     def __init__(self) -> None:
@@ -39,6 +46,7 @@ class Checker:
                     self.back = icon_button(t("Previous number"), "o_arrow_upward")
                     self.skip = icon_button(t("Skip"), "o_arrow_downward")
                 note(t("Enter confirms · ↑ ↓ move · Alt+Delete removes")).classes("wide-only")
+        self._form.on("keydown.capture", js_handler=_IGNORE_HELD_KEYS)
         self.subject = ""
 
     def on_confirm(self, handler: Handler) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from nicegui import ui
 
 from inkdigit.app.model.drawing import PAD_SIZE
-from inkdigit.app.views.widgets import t
+from inkdigit.app.views.widgets import complain, t
 from inkdigit.protocol import MEGABYTE
 from inkdigit.vision.ink import Box
 
@@ -70,15 +70,9 @@ class FilePicker(ui.upload):
             {self._uploader}.$el.querySelector("input").accept = "{kinds}";
             {self._uploader}.pickFiles();
         }}"""
-        too_large = t(
-            "Files over {limit} MB cannot be taken. Split it up.", limit=limit // MEGABYTE
-        )
-        self.on_rejected(lambda: ui.notify(too_large, type="negative"))
-        self.on(
-            "failed",
-            lambda: ui.notify(t("A file did not arrive. Add it again."), type="negative"),
-            [],
-        )
+        too_large = t("Files over {limit} MB cannot be taken.", limit=limit // MEGABYTE)
+        self.on_rejected(lambda: complain(too_large))
+        self.on("failed", lambda: complain(t("A file did not arrive. Add it again.")), [])
         self.on("start", js_handler=f"() => ({_SENDING})(true)")
         self.on("finish", js_handler=f"() => {{ ({_SENDING})(false); {self._uploader}.reset(); }}")
 
@@ -87,15 +81,11 @@ class FilePicker(ui.upload):
 
     def fed_by(self, area: ui.element) -> None:
         """Take the files that are dropped on `area`."""
-        light = (
-            "(event) => event.currentTarget.classList.toggle('dropping', event.type == 'dragover')"
-        )
-        area.on("dragover.prevent", js_handler=light)
-        area.on("dragleave", js_handler=light)
-        area.on("drop", js_handler=light)
-        area.on(
-            "drop.prevent", js_handler=f"(e) => {self._uploader}.addFiles(e.dataTransfer.files)"
-        )
+        light = "(e) => e.currentTarget.classList.toggle('dropping', e.type == 'dragover')"
+        take = f"(e) => {self._uploader}.addFiles(e.dataTransfer.files)"
+        for event in ("dragover.prevent", "dragleave", "drop"):
+            area.on(event, js_handler=light)
+        area.on("drop.prevent", js_handler=take)
 
 
 def run_on_click(button: ui.button, target: ui.element, method: str) -> None:

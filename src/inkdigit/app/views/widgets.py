@@ -107,6 +107,10 @@ def facts(rows: list[list[str]]) -> None:
                     text("td" if index and column else "th", content)
 
 
+def complain(message: str) -> None:
+    ui.notify(message, type="negative", position="top", close_button=t("Close"), timeout=12_000)
+
+
 def popup() -> ui.dialog:
     """A dialog for one use."""
     dialog = ui.dialog()
