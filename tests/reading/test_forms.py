@@ -65,7 +65,8 @@ def test_the_sample_may_be_a_filled_in_photo_on_its_side(examples, stock):
     sheet = scenes.cover(stock, Random(4))
     sheet.truths = [scenes.Truth(f.name, scenes.corners_of(*f.box)) for f in scenes.COVER_FIELDS]
     photo, truths = scenes.photographed(sheet, turn=90, scanned=False)
-    fields = [Field(t.text, (*t.corners.min(0), *np.ptp(t.corners, axis=0))) for t in truths]
+    boxes = [(*truth.corners.min(0), *np.ptp(truth.corners, axis=0)) for truth in truths]
+    fields = [replace(f, box=box) for f, box in zip(scenes.COVER_FIELDS, boxes, strict=True)]
     template = Template.from_bytes(Template.from_sample(photo, fields).to_bytes())
     assert values(inkdigit.read(examples / "covers/2.jpg", template=template)) == SECOND
 

@@ -1,5 +1,6 @@
 """A form's template: its fields, its sums and the print that photos are aligned to."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
@@ -24,6 +25,7 @@ from inkdigit.vision.sheet import corners_of, moved
 SUFFIX = ".toml"
 MISMATCH = "does not match the template"
 MOST_FIELDS = 1000
+_ONE_LINE = re.compile(r"[^\x00-\x1f\x7f\ud800-\udfff]+")
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,9 @@ class Field:
     pattern: str | None = None
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.name, str) and self.name.strip() and self.name.isprintable()):
+        if not (
+            isinstance(self.name, str) and self.name.strip() and _ONE_LINE.fullmatch(self.name)
+        ):
             raise InkdigitError(f"Field {self.name!r}: that is no name. Give it a line of text.")
         box = self.box if isinstance(self.box, tuple | list) else ()
         if (

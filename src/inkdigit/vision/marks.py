@@ -7,7 +7,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from inkdigit.vision.groups import weighted_median
+from inkdigit.vision.groups import level_pairs, weighted_median
 
 _MOST_MARKS = 15_000
 _SHOW_THROUGH = 0.25  # of the writing's level: fainter marks are stains or the other side
@@ -88,9 +88,10 @@ def find_marks(ink: np.ndarray, grain: float) -> Marks:
     count, labels = cv2.connectedComponents(mask)
     marks = _measured(ink, labels, count, np.flatnonzero(mask))
     marks = marks.take(marks.peaks >= max(_FAINTEST, 1.5 * floor))
+    marks = marks.take(np.sort(np.argsort(-marks.areas)[:_MOST_MARKS]))
+    marks = marks.take(~_dotted(marks))
     is_speck = marks.areas < min(3, marks.usual_size / 20)  # in small writing, a point is one pixel
     marks = marks.take(~is_speck & (marks.peaks >= _SHOW_THROUGH * marks.usual_peak))
-    marks = marks.take(np.sort(np.argsort(-marks.areas)[:_MOST_MARKS]))
     return marks.take(~_frames(marks))
 
 
@@ -100,6 +101,22 @@ def dark_level(ink: np.ndarray, grain: float) -> float:
     levels = np.arange(256)
     below = (counts * (levels > 2 * grain) * levels**3).cumsum()
     return float(below.searchsorted(0.7 * below[-1]))
+
+
+def _dotted(marks: Marks) -> np.ndarray:
+    """The dots and dashes of dotted lines and dotted paper: many, alike and exactly level."""
+    (widths, heights), (x, y) = marks.sizes.T, marks.centres.T
+    is_flat = (heights <= 1.5 * widths) & (heights < max(6, max(marks.ink.shape) / 150))
+    dots = np.flatnonzero(is_flat & (marks.areas > 0.55 * widths * heights))
+    a, b = (dots[each] for each in level_pairs(y[dots] - 3, y[dots] + 3))
+    across = np.abs(x[a] - x[b])
+    is_alike = np.abs(np.log(marks.areas[a] / marks.areas[b])) < 0.8
+    is_level = np.abs(y[a] - y[b]) <= 1 + 0.02 * across
+    mates = is_alike & is_level & (across < np.maximum(45 * heights[a], 12 * widths[a]))
+    a, b = a[mates], b[mates]
+    is_dotted = np.bincount(np.concatenate([a, b]), minlength=len(marks)) >= 5
+    is_dotted[np.concatenate([a[is_dotted[b]], b[is_dotted[a]]])] = True  # the ends of a line
+    return is_dotted
 
 
 def _frames(marks: Marks) -> np.ndarray:

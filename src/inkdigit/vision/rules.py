@@ -165,14 +165,12 @@ def ruling_of(strokes: Rules, sure: Rules, dark: float) -> Rules:
     level = float(np.median(faint))
     limit = np.clip(_DARKER * level, 0.35 * dark, 0.65 * dark)
 
-    def is_ruling(stroke: Stroke) -> bool:
-        if len(stroke) > longest / 8:
-            return bool(stroke.level < limit)
-        return (
-            0.5 * level < stroke.level < 1.3 * level and stroke.bow < 1.5
-        )  # a piece between two words
+    def of(side: list[Stroke]) -> list[Stroke]:
+        long = [each for each in side if len(each) > longest / 10 and each.level < limit]
+        # A line that strayed into writing must not take the pen's darkness for its own.
+        return [replace(each, level=min(each.level, 1.3 * level)) for each in long]
 
-    return Rules([*filter(is_ruling, strokes.across)], [*filter(is_ruling, strokes.down)])
+    return Rules(of(strokes.across), of(strokes.down))
 
 
 def crossings(rules: Rules) -> np.ndarray:

@@ -192,6 +192,7 @@ def _ridge(ink: np.ndarray, y: int, peak: int) -> tuple[float, float]:
 @compiled
 def _rub_out(ink: np.ndarray, start: int, centres: np.ndarray, level: float, pen: float) -> None:
     height, width = ink.shape
+    darkest = 1.5 * level
     reach, overrun, pace = 0.7 * pen + 1.2, int(pen) + 2, level / 120
     for y in range(max(start - overrun, 0), min(start + len(centres) + overrun, height)):
         centre = centres[min(max(y - start, 0), len(centres) - 1)]
@@ -202,6 +203,7 @@ def _rub_out(ink: np.ndarray, start: int, centres: np.ndarray, level: float, pen
             beside = max(beside, min(_at(ink, y - slant, left), _at(ink, y + slant, right)))
         kept = beside if beside > 0.2 * level + 12 else 0
         level += pace * np.sign(_at(ink, y, int(centre + 0.5)) - level)  # a running median
+        level = min(level, darkest)
         for x in range(max(left + 1, 0), min(right, width)):
             # Where a pen runs along a faint line, what it adds to the line is left.
             if ink[y, x] < 2 * level + 25:

@@ -110,8 +110,8 @@ def _stacked(marks: Marks, rooms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     joint = np.maximum(bottom[a], bottom[b]) - np.minimum(top[a], top[b])
     taller, lower = np.maximum(heights[a], heights[b]), np.minimum(heights[a], heights[b])
     is_piece = (joint < 1.3 * taller) | ((joint < 1.25 * marks.usual_size) & (lower > 0.2 * joint))
-    is_piece |= (joint < np.minimum(1.6 * marks.usual_size, taller + lower)) & (
-        lower < 0.8 * marks.usual_size
+    is_piece |= (joint < np.minimum(1.7 * marks.usual_size, taller + lower + 2)) & (
+        lower < 0.85 * marks.usual_size
     )
     is_frame = (taller > 2.5 * marks.usual_size) & (lower > 0.5 * marks.usual_size)
     joined = is_piece & ~is_frame & (shared + 2 > 0.3 * np.minimum(widths[a], widths[b]))
@@ -134,7 +134,9 @@ def _neighbours(
     # A 1 is narrower than the room that it is given.
     spare = np.maximum(0.45 * heights - (right - left), 0) / 2
     gaps = (left[b] - right[a] - spare[a] - spare[b]) / (0.75 * taller + 0.25 * lower)
-    is_short_digit = (lower > np.maximum(0.35 * taller, 0.5 * size)) & (gaps < 0.3)
+    is_short_digit = (lower > np.maximum(0.35 * taller, 0.5 * size)) & (
+        gaps * taller < 0.55 * lower
+    )
     hangs = (np.abs(top[a] - top[b]) > 0.55 * taller) & (
         (top[a] > top[b]) == (heights[a] < heights[b])
     )
