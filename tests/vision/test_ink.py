@@ -101,6 +101,10 @@ def test_pen_width():
     assert pen_width(np.pad(np.full((5, 200), 255, np.uint8), 4)) == pytest.approx(5, abs=0.5)
 
 
+def test_a_dead_straight_one_keeps_its_height():
+    assert np.count_nonzero(as_line(np.pad(np.full((90, 9), 255, np.uint8), 9)).any(1)) == 28
+
+
 def test_a_very_long_line_is_scaled_to_the_limit():
     assert as_line(np.tile(seven(4)[40:160, 70:150], 400)).shape == (32, WIDEST_LINE)
 

@@ -21,18 +21,17 @@ from inkdigit.model.calibration import Chances
 from inkdigit.model.decoding import class_chances, line_chances
 from inkdigit.model.symbols import AS_PRINTED, DIGITS, GAP, OTHER, is_number
 from inkdigit.training.evaluation import scorer
-from inkdigit.training.feed import GridFeed
+from inkdigit.training.feed import GridFeed, class_numbers
 from inkdigit.training.lines import LineFeed
 from inkdigit.training.loop import Feed
 from inkdigit.training.recipe import Recipe
-from inkdigit.training.run import class_numbers
 
 _log = logging.getLogger(__name__)
 
 
 class Lesson(ABC):
     advice: ClassVar[str]  # for labels that such a model cannot learn
-    settings: ClassVar[dict[str, Any]]  # of a recipe
+    settings: dict[str, Any]  # of a recipe
     rehearses = True
 
     def __init__(self, model: Model, samples: Samples, seed: int) -> None:
@@ -59,12 +58,15 @@ class ClassLesson(Lesson):
     """A classifier rehearses MNIST if it knows MNIST; other old data is not at hand."""
 
     advice = "For whole numbers use --from default; for new classes, train a new model."
-    settings: ClassVar = {"rate": 0.0005, "epochs": 2, "batch": 64}
+    _STEP = 0.01
     _COPIES = 6000  # distorted, of the user's samples, in each epoch
-    _DISTORTION = Augmentation(rotate=10, scale=0.12, shear=0.15, shift=0.05, elastic=0.04)
+    _DISTORTION = Augmentation(rotate=14, scale=0.18, shear=0.25, shift=0.06, elastic=0.07)
 
     def __init__(self, model: Model, samples: Samples, seed: int) -> None:
         super().__init__(model, samples, seed)
+        # Adam's steps have a size of their own, which must suit that of the weights.
+        rate = self._STEP * float(np.median(np.abs(model.network.parameters)))
+        self.settings = {"rate": float(f"{rate:.1g}"), "epochs": 3, "batch": 64}
         self._old = mnist("train")
         self.rehearses = scorer(model, self._old.take(range(500)))() > 0.7
 
@@ -95,13 +97,13 @@ class LineLesson(Lesson):
     """A line reader rehearses lines composed from MNIST and our own shapes."""
 
     advice = "Label each picture with its number, or with nothing if it shows none."
-    settings: ClassVar = {"rate": 0.0002, "epochs": 5, "batch": 32}
     _LINES = (2400, 14_000)  # the fewest and the most in an epoch
     _OWN_SHARE = (0.25, 0.65)  # of them are the user's, rising with the number of samples
     _PLENTY = 1000  # samples
 
     def __init__(self, model: Model, samples: Samples, seed: int) -> None:
         super().__init__(model, samples, seed)
+        self.settings = {"rate": 0.0002, "epochs": 5, "batch": 32}
         pairs = list(zip(self.labels.tolist(), model.read(self.images), strict=True))
         self._marks_left_out = _marks_left_out(pairs)
         if self._marks_left_out:

@@ -57,7 +57,7 @@ def ink_box(ink: np.ndarray) -> Box | None:
 
 def pen_width(ink: np.ndarray) -> float:
     """The mean width of the strokes in pixels: twice their area over their outline."""
-    strokes = strokes_of(ink)
+    strokes = cv2.copyMakeBorder(strokes_of(ink), 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=0)
     cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
     outline = cv2.countNonZero(cv2.morphologyEx(strokes, cv2.MORPH_GRADIENT, cross))
     return 4 * cv2.countNonZero(strokes) / max(outline, 1)  # this outline is two pixels thick

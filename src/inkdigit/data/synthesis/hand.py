@@ -45,7 +45,7 @@ class Hand:
         return cls(
             random,
             cases,
-            radius=None if random.random() < 0.12 else _log_uniform(random, 0.02, 0.085),
+            radius=None if random.random() < 0.12 else _log_uniform(random, 0.018, 0.085),
             gap=random.triangular(-0.16, 0.5, 0.06),
             stretch=math.exp(random.gauss(0.03, 0.2)),
             slant=random.gauss(0.08, 0.2),
@@ -151,8 +151,10 @@ class Hand:
         glyph = mapped(bent(glyph, 0.045 * unsteady, random), wide, lean, 0.0, turn, tall, y)
         if self.radius:
             glyph[:, 4] = self.radius
+        if character == "." and random.random() < 0.3:  # a mere tap
+            glyph = polyline(glyph[[0, 0], :2], float(glyph[0, 4]))
         if character in ".:":
-            glyph[:, 4] = np.maximum(glyph[:, 4] * random.uniform(1, 1.5), 0.04)
+            glyph[:, 4] = glyph[:, 4] * random.uniform(1, 1.7)
         return glyph
 
     def _link(self, last: Glyph, glyph: Glyph, before: str, character: str) -> Glyph:

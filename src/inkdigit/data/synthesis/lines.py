@@ -37,14 +37,14 @@ class Synthesiser:
         self.stock, self.height, self._paper = stock, height, Paper()
         kinds = {
             self.number: 50,
-            self.digit: 15,
-            self.no_number: 14,
+            self.digit: 22,
+            self.no_number: 16,
             self.phrase: 4,
             self.crossed_out: 2,
             self.blank: 1.5,
             self.turned: 1,
             self.printed: 6 * bool(stock.types),
-            self.scanned: 8 * (stock.scans is not None),
+            self.scanned: 22 * (stock.scans is not None),
         }
         self._kinds, self._shares = list(kinds), list(kinds.values())
 
@@ -63,6 +63,9 @@ class Synthesiser:
     def digit(self, random: Random) -> Line:
         hand, digit = Hand.writer(self.stock, random), texts.digits(random, 1)
         hand.slope, hand.noughts = random.gauss(0, 0.08), 1.0
+        if digit == "1" and random.random() < 0.03:  # dead straight, as a mouse draws it
+            bar = polyline(np.array([[0, 0], [0, 1]]), random.uniform(0.02, 0.1))
+            return self._pictured(bar, random), digit
         if hand.radius and random.random() < 0.12:  # a marker, or very small writing
             hand.radius = random.uniform(0.07, 0.125)
         return self._written([Word(digit, digit)], hand)
