@@ -11,11 +11,11 @@ from inkdigit.model import Model
 from inkdigit.model.decoding import Reading
 from inkdigit.model.pattern import Pattern
 from inkdigit.reading.recognise import recognise
+from inkdigit.vision.cutouts import word_ink
 from inkdigit.vision.groups import bounds_of
 from inkdigit.vision.layout import Layout
 from inkdigit.vision.marks import Marks
 from inkdigit.vision.sheet import corners_of
-from inkdigit.vision.words import word_ink
 
 _LOWEST = 7  # pixels: no digit is legible with fewer
 _SPECK = 0.2  # of the usual character: lower words are not read at all

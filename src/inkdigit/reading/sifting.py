@@ -35,6 +35,7 @@ def sift(finds: list[Find], printed: bool) -> tuple[list[Find], list[Find]]:
             words.append(find)
             continue
         is_in_doubt = context.printed > _PERHAPS_PRINTED and not printed
+        is_in_doubt |= find.reading.text.startswith(",")  # the rest of it may lie to its left
         numbers.append(find.flagged() if is_in_doubt else find)
     return numbers, words
 

@@ -6,18 +6,13 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from inkdigit.vision.grids import DARKER
 from inkdigit.vision.marks import Marks, dark_level, find_marks
 from inkdigit.vision.paper import separate, without_grain
 from inkdigit.vision.pictures import Picture
-from inkdigit.vision.rules import (
-    Rules,
-    cut_off_rules,
-    find_strokes,
-    long_rules,
-    ruling_of,
-    sure_rules,
-)
+from inkdigit.vision.rules import cut_off_rules, long_rules, ruling_of, sure_rules
 from inkdigit.vision.sheet import View, corners_of, view_of
+from inkdigit.vision.strokes import Rules, find_strokes
 from inkdigit.vision.tables import Table, find_tables, hidden_borders
 from inkdigit.vision.words import rooms_of
 
@@ -77,14 +72,14 @@ def take_apart(view: View, grain: float) -> Layout:
     if ruling := ruling_of(strokes, rules, dark):
         # Lines that a pen drew along the ruling are followed in what is darker than that.
         strokes = find_strokes(ink, max(floor, 0.5 * ruling.level), above=round(1.2 * ruling.level))
-        strokes = strokes.darker_than(max(1.7 * ruling.level, 0.35 * dark))
+        strokes = strokes.where(lambda each: each.level > max(DARKER * ruling.level, 0.35 * dark))
         ink, grain = ruling.rubbed_out(ink), max(grain, 0.7 * ruling.level)
         rules = sure_rules(strokes, ink)
     marks = _marks_of(rules.rubbed_out(ink), grain, view)
     size = marks.usual_size or side
     if (rules or ruling) and (marks.sizes.max(1) > 2 * size).any():
         strokes = find_strokes(marks.ink, floor)  # stretches that were lost among the writing
-    long = long_rules(strokes, rules, size, side, ruling.level)
+    long = long_rules(strokes - rules, size, side, ruling.level)
     if long := long + cut_off_rules(strokes, rules + long, view.outline):
         marks = _marks_of(long.rubbed_out(marks.ink), grain, view)
     return _unstacked(_with_hidden_borders(Layout(view, ruling, rules + long, marks), grain), grain)
@@ -135,7 +130,8 @@ def _unstacked(layout: Layout, grain: float) -> Layout:
 def _skew(layout: Layout) -> float:
     """Degrees anticlockwise that level the rules or, failing them, line the writing up best."""
     marks, size = layout.marks, layout.marks.usual_size
-    lines = (layout.rules + layout.ruling).longer_than(max(8 * size, 0.1 * max(marks.ink.shape)))
+    least = max(8 * size, 0.1 * max(marks.ink.shape))
+    lines = (layout.rules + layout.ruling).where(lambda each: len(each) > least)
     if sum(map(len, lines.across + lines.down)) > 1.2 * max(marks.ink.shape):
         return lines.skew
     x, y = marks.centres[marks.sizes.max(1) > 0.6 * size].T

@@ -128,7 +128,7 @@ def _frames(marks: Marks) -> np.ndarray:
         heights = sizes[within & (sizes.max(1) > 0.3 * size), 1]
         if (heights > 0.5 * size).sum() >= 3 and bottom - top > 3 * size:
             frames[index] = True
-        elif (heights > 0.3 * (bottom - top)).any():
+        elif (heights > 0.22 * (bottom - top)).any():
             dx, dy = sizes[index] // 4
             middle = marks.labels[top + dy : bottom - dy, left + dx : right - dx]
             is_hollow = not (middle == marks.ids[index]).any()

@@ -1,14 +1,15 @@
 """From rules to tables, and from a point to its row and column."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
 import numpy as np
 
+from inkdigit.vision.grids import crossings, grids_of
 from inkdigit.vision.groups import groups_of, weighted_median
 from inkdigit.vision.marks import Marks
-from inkdigit.vision.rules import Rules, crossings, grids_of
+from inkdigit.vision.strokes import Rules
 from inkdigit.vision.tracing import Stroke
 
 _FAR = 100_000
@@ -71,7 +72,7 @@ def find_tables(rules: Rules, ruling: Rules, marks: Marks) -> list[Table]:
     lines, has_lent_rows = _table_lines(rules, ruling, marks.usual_size)
     tables = []
     for grid in sorted(_grids(lines), key=lambda each: each.edges[1]):
-        grid = grid.darker_than(0.25 * grid.level * (not has_lent_rows))
+        grid = grid if has_lent_rows else _without_ghosts(grid)
         if not grid.across or not grid.down:
             continue
         left, _, right, _ = grid.edges
@@ -83,6 +84,11 @@ def find_tables(rules: Rules, ruling: Rules, marks: Marks) -> list[Table]:
         if len(across) > 1 and len(down) > (1 if is_column else 2) and right - left > 2 * size:
             tables.append(Table(across, down))
     return tables
+
+
+def _without_ghosts(grid: Rules) -> Rules:
+    least = grid.level / 4
+    return grid.where(lambda each: each.level > least)
 
 
 def _table_lines(rules: Rules, ruling: Rules, size: float) -> tuple[Rules, bool]:
@@ -171,7 +177,7 @@ def _with_open_sides(lines: list[Line], others: list[Stroke], size: float) -> li
 
 
 def _shifted(line: Line, shift: float) -> Line:
-    return Line([Stroke(s.start, s.centres + shift, s.level, s.width, s.gaps) for s in line.pieces])
+    return Line([replace(s, centres=s.centres + shift) for s in line.pieces])
 
 
 def hidden_borders(table: Table, ink: np.ndarray) -> Rules:

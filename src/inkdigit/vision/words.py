@@ -2,18 +2,16 @@
 
 from collections.abc import Callable
 
-import cv2
 import numpy as np
 
 from inkdigit.vision.groups import bounds_of, groups_of, level_pairs, roots_of
 from inkdigit.vision.marks import Marks
+from inkdigit.vision.punctuation import SMALL, attachments
 
 # Gaps are measured in the height of the writing on either side.
 _WIDEST_GAP = 0.85  # inside a word
 _WIDEST_IN_CELL = 2.5
 _SURE_GAP = 0.45  # narrower ones never part words
-_SQUEEZED_GAP = 0.35
-_SMALL = 0.5  # of its neighbour's height: a lower mark is a point, a sign or a loose stroke
 
 
 def rooms_of(marks: Marks, room_at: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
@@ -30,9 +28,8 @@ def rooms_of(marks: Marks, room_at: Callable[[np.ndarray], np.ndarray]) -> np.nd
         gaps[(np.abs(middle - middle[index]) > 0.5 * height) | (heights < 0.5 * height)] = np.inf
         gaps[index] = np.inf
         mate = int(gaps.argmin())
-        inwards = marks.centres[index] + np.array(
-            [2.3 * height * np.sign(left[mate] - left[index]), 0]
-        )
+        inwards = marks.centres[index].copy()
+        inwards[0] += 2.3 * height * np.sign(left[mate] - left[index])
         is_wide = room_at(inwards[None])[0] == rooms[mate]  # as a one-digit box is not
         if gaps[mate] < 0.35 and is_wide and rooms[mate] in (starts[index], ends[index]):
             rooms[index] = rooms[mate]
@@ -47,38 +44,14 @@ def find_words(marks: Marks, rooms: np.ndarray) -> list[np.ndarray]:
     edges = bounds_of(marks.edges, characters)
     rooms = rooms[[each[marks.areas[each].argmax()] for each in characters]]
     left, right, gaps = _neighbours(edges, rooms, marks.usual_size)
-    joined = gaps < np.where(
-        rooms[left] > 0, _WIDEST_IN_CELL, _gap_limits(edges, left, right, gaps)
-    )
+    limits = np.where(rooms[left] > 0, _WIDEST_IN_CELL, _gap_limits(edges, left, right, gaps))
+    joined = gaps < limits
     runs = groups_of(len(characters), left[joined], right[joined])
     run_edges, run_rooms = bounds_of(edges, runs), rooms[[each[0] for each in runs]]
-    words = groups_of(len(runs), *_attached(run_edges, run_rooms, marks.usual_size))
+    words = groups_of(len(runs), *attachments(run_edges, run_rooms, marks.usual_size))
     return [
         np.concatenate([characters[each] for run in word for each in runs[run]]) for word in words
     ]
-
-
-def word_ink(marks: Marks, word: np.ndarray, rooms: np.ndarray) -> np.ndarray:
-    """A word's own ink, with wide gaps narrowed so that a network does not take it for two."""
-    boxes = [word[rooms[word] == room] for room in np.unique(rooms[word])]
-    heights = [np.ptp(marks.edges[box, 1::2]) for box in boxes]
-    if len(boxes) > 1 and min(heights) > 0.4 * max(heights):
-        boxes.sort(key=lambda box: marks.centres[box, 0].mean())
-        return _in_a_row(
-            [marks.crop(box[marks.areas[box] > 0.08 * marks.areas[box].max()]) for box in boxes]
-        )
-    ink = marks.crop(word)
-    columns = np.arange(ink.shape[1])
-    last_inked = np.maximum.accumulate(columns * ink.any(0))
-    return np.ascontiguousarray(ink[:, columns - last_inked <= _SQUEEZED_GAP * len(ink)])
-
-
-def _in_a_row(digits: list[np.ndarray]) -> np.ndarray:
-    """Digits from one-digit boxes, which stand at any height, set level and at one size."""
-    height = max(map(len, digits))
-    widths = (max(1, round(each.shape[1] * height / len(each))) for each in digits)
-    scaled = (cv2.resize(each, (width, height)) for each, width in zip(digits, widths, strict=True))
-    return np.hstack([np.pad(each, ((0, 0), (height // 8,) * 2)) for each in scaled])
 
 
 def in_lines(edges: np.ndarray) -> list[list[int]]:
@@ -102,18 +75,17 @@ def in_lines(edges: np.ndarray) -> list[list[int]]:
 def _stacked(marks: Marks, rooms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Pairs of marks that are pieces of one character, such as a 5 and its bar."""
     (left, top, right, bottom), (widths, heights) = marks.edges.T, marks.sizes.T
-    a, b = level_pairs(
-        top, bottom + 0.25 * marks.sizes.max(1).clip(marks.usual_size, 2 * marks.usual_size)
-    )
+    size = marks.usual_size
+    a, b = level_pairs(top, bottom + 0.25 * marks.sizes.max(1).clip(size, 2 * size))
     shared = np.minimum(right[a], right[b]) - np.maximum(left[a], left[b])
     a, b, shared = (each[shared > -2] for each in (a, b, shared))
     joint = np.maximum(bottom[a], bottom[b]) - np.minimum(top[a], top[b])
     taller, lower = np.maximum(heights[a], heights[b]), np.minimum(heights[a], heights[b])
-    is_piece = (joint < 1.3 * taller) | ((joint < 1.25 * marks.usual_size) & (lower > 0.2 * joint))
-    is_piece |= (joint < np.minimum(1.7 * marks.usual_size, taller + lower + 2)) & (
-        lower < 0.85 * marks.usual_size
-    )
-    is_frame = (taller > 2.5 * marks.usual_size) & (lower > 0.5 * marks.usual_size)
+    is_stroke = joint < 1.3 * taller
+    is_half = (joint < 1.25 * size) & (lower > 0.2 * joint)
+    is_broken_off = (joint < np.minimum(1.7 * size, taller + lower + 2)) & (lower < 0.85 * size)
+    is_piece = is_stroke | is_half | is_broken_off
+    is_frame = (taller > 2.5 * size) & (lower > 0.5 * size)
     joined = is_piece & ~is_frame & (shared + 2 > 0.3 * np.minimum(widths[a], widths[b]))
     at_home = joined & (rooms[a] == rooms[b])
     # A scrap that is alone on its side of a border is the tail of a character on the other.
@@ -134,13 +106,10 @@ def _neighbours(
     # A 1 is narrower than the room that it is given.
     spare = np.maximum(0.45 * heights - (right - left), 0) / 2
     gaps = (left[b] - right[a] - spare[a] - spare[b]) / (0.75 * taller + 0.25 * lower)
-    is_short_digit = (lower > np.maximum(0.35 * taller, 0.5 * size)) & (
-        gaps * taller < 0.55 * lower
-    )
-    hangs = (np.abs(top[a] - top[b]) > 0.55 * taller) & (
-        (top[a] > top[b]) == (heights[a] < heights[b])
-    )
-    is_alike = ((lower >= _SMALL * taller) | is_short_digit) & ~hangs  # as a comma does
+    is_short_digit = lower > np.maximum(np.maximum(0.35, gaps / 0.55) * taller, 0.5 * size)
+    is_lower_below = (top[a] > top[b]) == (heights[a] < heights[b])
+    hangs = is_lower_below & (np.abs(top[a] - top[b]) > 0.55 * taller)
+    is_alike = ((lower >= SMALL * taller) | is_short_digit) & ~hangs  # as a comma does
     fit = (rooms[a] == rooms[b]) & (shared > 0.35 * lower) & is_alike & (gaps < 3)
     order = np.flatnonzero(fit)[np.argsort(gaps[fit])]
     nearest = np.union1d(*(order[np.unique(side[order], return_index=True)[1]] for side in (a, b)))
@@ -177,56 +146,3 @@ def _parting(gaps: np.ndarray) -> float:
     if len(gaps) - best < max(4, 0.3 * len(gaps)) or wide[best] < max(2.5 * narrow[best], 0.55):
         return _WIDEST_GAP
     return float(np.clip((narrow[best] + wide[best]) / 2, 0.38, _WIDEST_GAP))
-
-
-def _attached(edges: np.ndarray, rooms: np.ndarray, size: float) -> tuple[np.ndarray, np.ndarray]:
-    """Each small mark and the word that it belongs to, or both words that it stands between."""
-    (left, top, right, bottom), heights = edges.T, edges[:, 3] - edges[:, 1]
-    small, word = level_pairs(top - 0.15 * heights, bottom + 0.15 * heights)
-    small, word = np.where(heights[small] < heights[word], (small, word), (word, small))
-    gaps = np.maximum(left[small] - right[word], left[word] - right[small]) / heights[word]
-    widths, place = right - left, (top[small] + bottom[small]) / 2 - top[word]
-    drop = (top[small] - top[word]) / heights[word]
-    is_comma = (
-        (drop > 0.5)
-        & (drop < 1)
-        & (heights[small] < 0.8 * heights[word])
-        & (widths[small] < 0.4 * heights[word])
-    )
-    is_small = (
-        (heights[small] < np.where(gaps < 0.1, 0.65, _SMALL) * heights[word])
-        & (widths[small] < 1.5 * heights[word])
-        & ((heights[small] < 0.7 * size) | (np.abs(gaps) < 0.12))  # else it stands by itself
-        & (np.abs(place / heights[word] - 0.55) < 0.72)
-    )
-    is_within = (gaps < -0.1) & (heights[small] < 0.42 * heights[word])
-    reach = np.select([drop > 0.5, widths[small] > 1.5 * heights[small]], [1.0, 0.75], 0.45)
-    is_small_digit = (
-        (np.minimum(heights, 1.7 * widths)[small] > 0.42 * size)
-        & (gaps > 0.12)
-        & (heights[word] > 1.8 * size)
-    )
-    fit = (
-        (is_small | is_comma)
-        & ~is_small_digit
-        & ((rooms[small] == rooms[word]) | is_within)
-        & (gaps < reach)
-    )
-    off_line = np.maximum(np.abs(place / heights[word] - 0.55) - 0.45, 0)
-    order = np.flatnonzero(fit)[np.argsort((gaps.clip(0) + 2 * off_line)[fit])]
-    small, word, gaps = small[order], word[order], gaps[order]
-    _, firsts, inverse = np.unique(small, return_index=True, return_inverse=True)
-    host = word[firsts][inverse]
-    shared = np.minimum(bottom[word], bottom[host]) - np.maximum(top[word], top[host])
-    is_dash = (widths[small] > 1.5 * heights[small]) & (place[order] < 0.75 * heights[word])
-    is_far = gaps > gaps[firsts][inverse] + 0.3
-    # A minus goes with the number after it, and the comma of a list with the one before.
-    is_apart = is_far & (is_dash | (left[word] > left[small]) & (gaps > 0.5))
-    is_dust = np.maximum(widths, heights)[small] < 0.05 * heights[word]
-    bridges = (shared > 0.5 * np.maximum(heights[word], heights[host])) & ~is_apart & ~is_dust
-    # A speck beside a word is dirt, unless it stands between two or is a leading point.
-    is_speck = (np.maximum(widths, heights)[small] < 0.2 * heights[word]) & (gaps > 0.12)
-    is_leading = (left[small] < left[word]) & (drop[order] > 0.4)
-    is_between = np.bincount(inverse, bridges)[inverse] > 1
-    bridges &= ~is_speck | is_leading | is_between
-    return small[bridges], word[bridges]

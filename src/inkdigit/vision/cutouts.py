@@ -1,0 +1,31 @@
+"""A word's ink, cut out of its page for a network to read."""
+
+import cv2
+import numpy as np
+
+from inkdigit.vision.marks import Marks
+
+_WIDEST_GAP = 0.35  # of the word's height
+_NUB = 0.08  # of a boxed digit's area: a smaller mark is a scrap of the box
+
+
+def word_ink(marks: Marks, word: np.ndarray, rooms: np.ndarray) -> np.ndarray:
+    """A word's own ink, with wide gaps narrowed so that a network does not take it for two."""
+    boxes = [word[rooms[word] == room] for room in np.unique(rooms[word])]
+    heights = [np.ptp(marks.edges[box, 1::2]) for box in boxes]
+    if len(boxes) > 1 and min(heights) > 0.4 * max(heights):
+        boxes.sort(key=lambda box: marks.centres[box, 0].mean())
+        digits = (box[marks.areas[box] > _NUB * marks.areas[box].max()] for box in boxes)
+        return _in_a_row([*map(marks.crop, digits)])
+    ink = marks.crop(word)
+    columns = np.arange(ink.shape[1])
+    last_inked = np.maximum.accumulate(columns * ink.any(0))
+    return np.ascontiguousarray(ink[:, columns - last_inked <= _WIDEST_GAP * len(ink)])
+
+
+def _in_a_row(digits: list[np.ndarray]) -> np.ndarray:
+    """Digits from one-digit boxes, which stand at any height, set level and at one size."""
+    height = max(map(len, digits))
+    widths = (max(1, round(each.shape[1] * height / len(each))) for each in digits)
+    scaled = (cv2.resize(each, (width, height)) for each, width in zip(digits, widths, strict=True))
+    return np.hstack([np.pad(each, ((0, 0), (height // 8,) * 2)) for each in scaled])
