@@ -1,6 +1,7 @@
 import io
 import struct
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -67,6 +68,11 @@ def test_exif_rotation_is_applied(format, longest):
     assert picture.size == (60, 40)
     assert picture.pixels.shape[:2] == ((20, 30) if longest else (40, 60))
     assert grey(picture.pixels)[2, 2] < 50
+
+
+def test_a_phones_heic_opens_upright():
+    pixels = open_picture(Path(__file__).with_name("turned.heic"))
+    assert np.abs(grey(pixels) - GREY).mean() < 3
 
 
 @pytest.mark.parametrize("colour", [0, 255])

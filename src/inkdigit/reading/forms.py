@@ -116,7 +116,9 @@ class FormReader:
             own = [find for find in finds if owners[find.marks[0]] == index]
             # A field is meant to hold a number, so whatever else stands in it needs a look.
             kept, words = sift(own, self.printed)
-            if kept := kept or [word.as_guess() for word in words]:
+            if kept := kept or [
+                word.as_guess() for word in words if word.is_number or word.reading.printed < 0.5
+            ]:
                 find = as_one(kept)
                 box = layout.view.box_in_picture(find.edges, size)
                 numbers.append(Number.of(find.reading, box, field=field.name))

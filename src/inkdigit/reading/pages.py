@@ -98,9 +98,9 @@ def _without_labels(numbers: Cells, words: Cells) -> Cells:
             if len(lines[line]) > 1
         }
         is_heading = any(index == 0 and share < _LABELS for (_, index), share in shares.items())
-        is_among_numbers = (
-            bool(shares) and max(shares.values()) > _NUMBERS and min(shares.values()) > _LABELS
-        )
+        least = _NUMBERS if own[0].reading.printed > 0.5 else _LABELS
+        values = list(shares.values()) or [0]
+        is_among_numbers = max(values) > _NUMBERS and min(values) > least
         may_be_label = place[1] == 0 and own[0].aspect > 1.3
         if place in numbers and (not is_heading or own[0].reading.confidence > _CLEAR):
             kept[place] = own

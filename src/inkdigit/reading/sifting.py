@@ -8,7 +8,6 @@ from inkdigit.reading.finds import Find, edges_of
 from inkdigit.vision.groups import level_pairs
 
 _PRINTED, _PERHAPS_PRINTED = 0.55, 0.35
-_SURELY_PRINTED = 0.95
 _WEAK = 0.45  # the chance of being a number under which, on a page of words, it is a word
 _MOSTLY = 0.75
 
@@ -20,14 +19,14 @@ class Context(NamedTuple):
 
 
 def sift(finds: list[Find], printed: bool) -> tuple[list[Find], list[Find]]:
-    """The numbers and the other writing. Dirt is neither, nor is type unless it is wanted."""
+    """The numbers, and the rest: words, and type unless it is wanted. Dirt is in neither."""
     finds = [find for find in finds if not _is_dirt(find)]
     is_page_of_numbers = sum(map(_is_likely_number, finds)) > _MOSTLY * len(finds)
     numbers, words = [], []
     for find, context in zip(finds, _contexts(finds), strict=True):
         is_type = context.printed > (_PRINTED if find.is_sure else _PERHAPS_PRINTED)
         if is_type and not (printed and find.is_number):
-            words += [find] if find.reading.printed < _SURELY_PRINTED else []
+            words.append(find)
             continue
         if is_page_of_numbers and find.aspect < 1.3 and not context.is_beside_word:
             find = find if find.is_number else find.as_guess()  # a lone character among digits
