@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from inkdigit.vision.ink import find_ink, ink_box, pen_width
+from inkdigit.vision.ink import STROKE, find_ink, ink_box, pen_width
 from inkdigit.vision.normalise import WIDEST_LINE, as_digit, as_line
 
 SEVEN = (80, 50, 60, 100)
@@ -39,7 +39,7 @@ def finds_the_seven(picture):
 )
 def test_colours_do_not_matter(paper, pen):
     difference = find_ink(on_paper(seven(), paper, pen)).astype(int) - seven()
-    assert np.percentile(np.abs(difference), 99) < 20
+    assert np.percentile(np.abs(difference), 99) < STROKE / 3
 
 
 def test_a_shadow_is_not_ink():
