@@ -54,7 +54,12 @@ def train(
     if start is not None:
         from inkdigit.training.finetune import finetune
 
-        options = {"recipe": recipe, "seed": seed, "threads": threads, "checkpoint": checkpoint}
+        options: dict[str, Any] = {
+            "recipe": recipe,
+            "seed": seed,
+            "threads": threads,
+            "checkpoint": checkpoint,
+        }
         return finetune(load(start), samples, test=test_samples, **options, **hooks, **settings)
 
     model = _untrained(samples, chosen, seed)
