@@ -27,6 +27,10 @@ def test_small_and_large_writing_read_alike(workspace, zoom):
     assert Drawing(workspace.link, strokes).answer().number.text == "3042"
 
 
+def test_the_perfectly_straight_stroke_of_a_mouse_is_a_one(workspace):
+    assert Drawing(workspace.link, [[[0, -80], [0, 80]]]).answer().number.text == "1"
+
+
 def test_an_empty_pad_has_no_answer_and_nothing_to_correct(workspace):
     drawing = Drawing(workspace.link, [])
     assert (drawing.answer(), drawing.layers()) == (None, [])
