@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import uvicorn
 
 from inkdigit.errors import InkdigitError
@@ -46,6 +47,7 @@ class _Server(uvicorn.Server):
 
 def serve(host: str, port: int, certificate: Path | None = None, key: Path | None = None) -> None:
     """Serve the store in `INKDIGIT_HOME` until interrupted."""
+    cv2.setNumThreads(1)  # its helper threads spin between small pictures: a third of a read's cost
     home = home_folder()
     with _assembled(home, host, port, certificate, key) as (server, listener, address):
         _log.info("Serving %s at %s", home, address.url)

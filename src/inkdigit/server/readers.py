@@ -14,12 +14,12 @@ from pydantic import Field
 
 from inkdigit import reading
 from inkdigit.errors import InkdigitError
-from inkdigit.jit import cores
 from inkdigit.model import load
 from inkdigit.protocol import MAX_CORRECTION_SIDE, Order, Text
 from inkdigit.server.store.models import Models
 from inkdigit.vision.pictures import Source, split_pages
 
+_QUICK_THREADS = 1  # much of a small picture's cost is under the GIL, and two were no faster
 _MODELS_IN_MEMORY = 8
 _SINGLE_PICTURES = ("PNG", "JPEG", "WEBP", "BMP")
 
@@ -47,7 +47,7 @@ class Readers:
     def __init__(self, models: Models) -> None:
         self._models = models
         self._load = lru_cache(_MODELS_IN_MEMORY)(lambda sha256: load(models.file(sha256)))
-        self._quick = ThreadPoolExecutor(min(cores(), 2), "read-small")
+        self._quick = ThreadPoolExecutor(_QUICK_THREADS, "read-small")
         self._slow = ThreadPoolExecutor(1, "read-large")  # one large picture in memory at a time
         self._quick.submit(self._warm_up)
 
