@@ -13,7 +13,7 @@ from benchmarks.measure import best_seconds
 from inkdigit import nn
 from inkdigit.data import mnist
 
-BATCH = 128
+BATCH, LINE_BATCH = 128, 32
 
 
 def digits():
@@ -61,6 +61,26 @@ def pytorch(layers, batch=BATCH, samples=60_000):
 
     epoch(10 * batch)
     return best_seconds(epoch, 2)
+
+
+def pytorch_lines(layers, lines, texts):
+    """The seconds for one pass over lines (count, height, width, 1), with CTC loss."""
+    import torch
+
+    network = torch_network(layers, lines.shape[1:])
+    optimiser = torch.optim.AdamW(network.parameters(), fused=True)
+    inputs = torch.from_numpy(lines / np.float32(255)).permute(0, 3, 1, 2).split(LINE_BATCH)
+    targets = torch.from_numpy(texts).split(LINE_BATCH)
+
+    def epoch():
+        for batch, text in zip(inputs, targets, strict=True):
+            optimiser.zero_grad()
+            scores = network(batch)[:, :, 0].permute(2, 0, 1).log_softmax(2)
+            lengths = [len(scores)] * len(text), [text.shape[1]] * len(text)
+            torch.nn.functional.ctc_loss(scores, text, *lengths).backward()
+            optimiser.step()
+
+    return best_seconds(epoch)
 
 
 def jax_mlp(hidden):

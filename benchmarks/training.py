@@ -2,12 +2,16 @@
 
 import argparse
 
+import numpy as np
+
 import inkdigit
 from benchmarks import peers
-from benchmarks.measure import alone, print_header, print_row
+from benchmarks.measure import alone, best_seconds, print_header, print_row
 from benchmarks.networks import ODD_CNN, PLAIN_CNN, layers_of
 from inkdigit.data import mnist
-from inkdigit.training import Recipe
+from inkdigit.model import InputForm
+from inkdigit.model.symbols import LINE_ALPHABET
+from inkdigit.training.recipe import FOLDER, Recipe
 
 
 def ours(recipe, repeats=3, **settings):
@@ -19,6 +23,17 @@ def ours(recipe, repeats=3, **settings):
 
 def recipe_for(layers, **settings):
     return Recipe([layer.to_dict() for layer in layers], epochs=1, **settings)
+
+
+def compare_line_readers(count=1024):
+    recipe, random = Recipe.load(FOLDER / "line.toml"), np.random.default_rng(0)
+    lines = random.integers(256, size=(count, 32, 128, 1), dtype=np.uint8)
+    texts = random.integers(1, 11, (count, 5))
+    network = recipe.network(InputForm(32, None), len(LINE_ALPHABET), seed=0)
+    trainer = recipe.trainer(network, threads=None, seed=0)
+    seconds = best_seconds(lambda: trainer.fit(lines, texts, peers.LINE_BATCH))
+    theirs = alone(peers.pytorch_lines, network.layers, lines, texts)
+    compare(f"The line reader, {count:,} lines of 128 pixels", seconds, PyTorch=theirs)
 
 
 def compare(work, our_seconds, **their_seconds):
@@ -46,6 +61,7 @@ def main():
     compare(
         "Odd CNN, an epoch", ours(recipe_for(ODD_CNN), 2), PyTorch=alone(peers.pytorch, ODD_CNN)
     )
+    compare_line_readers()
     if large:
         compare(
             "`best`, whole, against 50 epochs of the plain CNN",

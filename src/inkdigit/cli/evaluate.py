@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from inkdigit.cli.data_options import LabelColumn, Labels, Shape, Transposed
-from inkdigit.cli.samples import samples_from
+from inkdigit.cli.data_options import LabelColumn, Labels, Shape, Transposed, samples_from
 from inkdigit.cli.terminal import percent, print_table
 from inkdigit.errors import InkdigitError
 from inkdigit.files import write_atomically

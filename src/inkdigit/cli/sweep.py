@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from inkdigit.cli.data_options import LabelColumn, Labels, Shape, Transposed
-from inkdigit.cli.samples import samples_from
+from inkdigit.cli.data_options import LabelColumn, Labels, Shape, Transposed, samples_from
 from inkdigit.cli.scaling import Scheduler, open_executor
 from inkdigit.cli.terminal import percent, print_table
 
