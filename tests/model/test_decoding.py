@@ -9,6 +9,7 @@ from inkdigit.model.beam import likeliest
 from inkdigit.model.calibration import Calibration
 from inkdigit.model.decoding import class_chances, decode_classes, decode_line
 from inkdigit.model.pattern import Pattern
+from inkdigit.model.second_look import read_lines
 from inkdigit.model.symbols import AS_PRINTED, LINE_ALPHABET
 
 
@@ -106,3 +107,20 @@ def test_calibration_undoes_overconfidence():
 def test_a_senseless_calibration_is_refused(settings):
     with pytest.raises(InkdigitError, match="must be a number"):
         Calibration(**settings)
+
+
+def test_only_a_doubtful_line_is_looked_at_again_and_the_views_can_overrule_it():
+    def scores_of(images):
+        widths.extend(image.shape[1] for image in images)
+        sevens = [{32: 0.99, 80: 0.55}.get(image.shape[1], 0.1) for image in images]
+        return [np.log([[1e-9, 1 - seven, seven]]) for seven in sevens]
+
+    widths, lines = [], [np.zeros((32, width), np.uint8) for width in (32, 80)]
+    readings = read_lines(scores_of, lines, ("", "1", "7"), Calibration())
+    assert [reading.text for reading in readings] == ["7", "1"]
+    assert widths == [32, 80, 72, 96]
+
+
+def test_a_doubtful_slash_is_a_one_unless_it_makes_a_date_or_a_mark():
+    slash = {"/": 0.7, "1": 0.3}
+    assert (read("9", slash, "8_80").text, read("9", slash, "20").text) == ("91880", "9/20")

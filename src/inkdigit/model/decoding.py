@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
@@ -26,6 +27,7 @@ _ALTERNATIVES = 3
 _WORTH_SHOWING = 0.005
 _MISFIT = 0.05  # a pattern makes what does not fit it this much less likely, never impossible
 _UNUSUAL = 0.1  # likewise for shapes such as 9/880, where the slash is more probably a 1
+_BOLDNESS = 1.8  # on unfamiliar writing, networks drop digits more often than they invent them
 _SURELY_NOTHING = 0.6  # with less certainty than this, writing is not dismissed as no number
 _BESIDE_LETTERS = 0.9  # the highest chance that digits mixed up with letters are a number after all
 
@@ -64,18 +66,23 @@ def decode_line(
     alphabet: tuple[str, ...],
     calibration: Calibration,
     pattern: Pattern | None = None,
+    views: Sequence[np.ndarray] = (),
 ) -> Reading:
-    """The reading of a line reader's logits, (frames, symbols); spaces divide its numbers."""
+    """The reading of a line reader's logits, (frames, symbols); spaces divide its numbers.
+
+    `views` are logits for other pictures of the same single number, and have an equal say.
+    """
     frames = _softmax(scores)
+    gaps = _gaps(frames, alphabet)
+    if not gaps:
+        return _decode_part(frames, alphabet, calibration, pattern, views)
     parts = [
         replace(
             _decode_part(frames[start:end], alphabet, calibration, pattern),
             span=(start / len(frames), end / len(frames)),
         )
-        for start, end in pairwise([0, *_gaps(frames, alphabet), len(frames)])
+        for start, end in pairwise([0, *gaps, len(frames)])
     ]
-    if len(parts) == 1:
-        return parts[0]
     numbers = [part for part in parts if part.text or part.review]
     if len(numbers) < 2:
         return replace((numbers or parts)[0], parts=tuple(parts))
@@ -135,9 +142,17 @@ def _guided(believed: dict[str, float], pattern: Pattern) -> dict[str, float]:
 
 
 def _decode_part(
-    frames: np.ndarray, alphabet: tuple[str, ...], calibration: Calibration, pattern: Pattern | None
+    frames: np.ndarray,
+    alphabet: tuple[str, ...],
+    calibration: Calibration,
+    pattern: Pattern | None,
+    views: Sequence[np.ndarray] = (),
 ) -> Reading:
-    reading = judge(_number_chances(frames, alphabet), calibration, pattern)
+    chances: dict[str, float] = defaultdict(float)
+    for view in (frames, *map(_softmax, views)):
+        for text, chance in _number_chances(view, alphabet).items():
+            chances[text] += chance / (1 + len(views))
+    reading = judge(chances, calibration, pattern)
     if STRUCK in alphabet and (struck := float(frames[:, alphabet.index(STRUCK)].max())) > 0.5:
         return replace(reading, confidence=min(reading.confidence, 1 - struck), review=True)
     mass = dict(zip(alphabet, frames.sum(0).tolist(), strict=True))
@@ -163,11 +178,14 @@ def _number_chances(frames: np.ndarray, alphabet: tuple[str, ...]) -> dict[str, 
     # Within a number, what looks like a letter is an odd digit.
     frames[:, is_digit] *= (1 + other / (digit + 1e-30))[:, None]
     frames[:, [symbol == OTHER for symbol in alphabet]] = 0
+    frames[:, is_digit] *= _BOLDNESS
+    frames /= frames.sum(1, keepdims=True)
     found = [
         (number_in(symbols), chance) for symbols, chance in likeliest(frames, alphabet).items()
     ]
     unusual = {text for text, _ in found if text and not is_usual(text)}
-    total = 1 - neither - (1 - _UNUSUAL) * sum(chance for text, chance in found if text in unusual)
+    total = 1 - (1 - frames @ is_digit).prod().item()
+    total -= (1 - _UNUSUAL) * sum(chance for text, chance in found if text in unusual)
     for text, chance in found:
         if text:
             chances[text] += chance * (_UNUSUAL if text in unusual else 1) * number / total

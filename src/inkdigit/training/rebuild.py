@@ -14,7 +14,7 @@ from inkdigit import nn
 from inkdigit.data.synthesis import Stock, Synthesiser
 from inkdigit.errors import InkdigitError
 from inkdigit.files import write_atomically
-from inkdigit.model import InputForm, Model, load
+from inkdigit.model import Calibration, InputForm, Model, load
 from inkdigit.model.decoding import line_chances
 from inkdigit.model.symbols import LINE_ALPHABET
 from inkdigit.training.checkpoint import Checkpoint
@@ -26,7 +26,7 @@ from inkdigit.training.recipe import FOLDER, Recipe
 
 RECIPE = FOLDER / "line.toml"
 LINES_IN_AN_EPOCH = 102_400
-SECOND_STAGE: dict[str, Any] = {"rate": 0.0003, "epochs": 10}
+SECOND_STAGE: dict[str, Any] = {"rate": 0.0004, "epochs": 16}
 _CALIBRATION_LINES = 2000
 FORM = InputForm(32, None)
 
@@ -76,7 +76,9 @@ def _calibrated(model: Model, held_out: Stock) -> Model:
     kinds = [synthesiser.digit, synthesiser.number] * (_CALIBRATION_LINES // 2)
     images, truths = zip(*(kind(random) for kind in kinds), strict=True)
     chances = [line_chances(scores, model.alphabet) for scores in model.scores(images)]
-    return replace(model, calibration=model.calibration.refitted(chances, truths))
+    # Made-up lines are harder than real ones, so they do not set the threshold for review.
+    temperature = model.calibration.refitted(chances, truths).temperature
+    return replace(model, calibration=Calibration(temperature))
 
 
 def _measured(model: Model) -> Model:

@@ -40,6 +40,17 @@ def as_line(ink: np.ndarray, height: int = 32) -> np.ndarray:
     writing = _thickened(writing, _LINE_PEN * len(writing) - pen)
     scale = _LINE_FILL * height / max(len(writing), _FLATTEST * pen)
     small = _scaled(writing, min(scale, (WIDEST_LINE - 2 * LINE_MARGIN) / writing.shape[1]))
+    return _centred(small, height)
+
+
+def stretched(line: np.ndarray, factor: float) -> np.ndarray:
+    """A line from `as_line` with its writing `factor` times as wide."""
+    writing = line[:, LINE_MARGIN:-LINE_MARGIN]
+    width = min(round(writing.shape[1] * factor), WIDEST_LINE - 2 * LINE_MARGIN)
+    return _centred(cv2.resize(writing, (width, len(line))), len(line))
+
+
+def _centred(small: np.ndarray, height: int) -> np.ndarray:
     width = max(height, -(-(small.shape[1] + 2 * LINE_MARGIN) // _WIDTH_STEP) * _WIDTH_STEP)
     return _placed(small, (width - small.shape[1]) // 2, (height - len(small)) // 2, height, width)
 

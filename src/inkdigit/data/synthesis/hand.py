@@ -69,7 +69,7 @@ class Hand:
             slant=random.gauss(0.22, 0.25),
             unsteady=random.uniform(0.8, 1.7),
             joining=random.choice((0, 0.4, 0.95)),
-            noughts=random.uniform(0.5, 1.05),
+            noughts=random.uniform(0.42, 1.05),
             taper=random.triangular(-0.02, 0.08, 0),
         )
 
@@ -146,7 +146,7 @@ class Hand:
             tall, y = 1.3 * tall, y - 0.25  # many begin with a flourish
         if character in "79" and random.random() < 0.15:  # these often hang below the line
             tall *= random.uniform(1.1, 1.4)
-        if character == "." and random.random() < 0.15:  # and points float above it
+        if character in ".=" and random.random() < 0.15:  # and marks float above it
             y -= random.uniform(0.1, 0.4)
         glyph = mapped(bent(glyph, 0.045 * unsteady, random), wide, lean, 0.0, turn, tall, y)
         if self.radius:
@@ -159,9 +159,9 @@ class Hand:
 
     def _link(self, last: Glyph, glyph: Glyph, before: str, character: str) -> Glyph:
         """The trail of a pen that is not lifted between two characters."""
-        if before in "05" and character == "0":
+        if before in "05" and character == "0" and self.random.random() < 0.75:
             start, end = _highest(last, 0.5), _highest(glyph, 0.0)
-        elif before.isalpha():
+        elif before.isalpha() or character == "0":
             start, end = last[last[:, 0].argmax(), :2], glyph[glyph[:, 0].argmin(), :2]
         else:
             start, end = last[last[:, 0].argmax(), :2], _highest(glyph, -1.0)

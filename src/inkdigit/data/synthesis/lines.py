@@ -38,7 +38,7 @@ class Synthesiser:
         kinds = {
             self.number: 50,
             self.digit: 22,
-            self.no_number: 16,
+            self.no_number: 18,
             self.phrase: 4,
             self.crossed_out: 2,
             self.blank: 1.5,

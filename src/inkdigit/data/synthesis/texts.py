@@ -13,7 +13,19 @@ _LONE_LETTERS = 3 * "ACEFHKLMNPRUVWXYacdehkmnprtuvwxy" + "BDGJQTbfij"
 _LONE_SIGNS = "?!&@#*<>=%$"
 _UNITS = ("kg", "m", "cm", "km", "h", "min", "pts", "th", "ml", "kWh", IDEOGRAPH, IDEOGRAPH)
 _PREFIXES = ("No", "No.", "Q", "Nr", "ID:", "Total", "Date:", "p.", "x", "A", IDEOGRAPH * 2)
-_ENDINGS = {".": 10, "-": 5, ".-": 5, "=": 3, ",": 2, ",-": 1, ".=": 1, "%": 1.5, ")": 0.5, ":": 1}
+_ENDINGS = {
+    ".": 10,
+    "-": 5,
+    ".-": 5,
+    "=": 3,
+    ",": 2,
+    ",-": 1,
+    ".=": 1,
+    "./": 0.4,
+    "%": 1.5,
+    ")": 0.5,
+    ":": 1,
+}
 
 
 class Word(NamedTuple):
@@ -98,7 +110,7 @@ def _round(random: Random) -> str:
 
 
 def _thousands(random: Random) -> str:
-    group = "000" if random.random() < 0.25 else digits(random, 3)
+    group = "000" if random.random() < 0.33 else digits(random, 3)
     return _small(random) + random.choice("....,, ") + group
 
 
@@ -132,7 +144,7 @@ _Kinds = dict[Callable[[Random], str], float]
 _SHORT: _Kinds = {_small: 8, _decimal: 1.5, _signed: 0.5}
 _NUMBERS: _Kinds = {
     _whole: 42,
-    _round: 9,
+    _round: 11,
     _thousands: 18,
     _decimal: 14,
     _signed: 8,
