@@ -10,11 +10,12 @@ import numpy as np
 from inkdigit.model import Model
 from inkdigit.model.decoding import Reading
 from inkdigit.model.pattern import Pattern
-from inkdigit.reading.recognise import recognise
-from inkdigit.vision.cutouts import word_ink
+from inkdigit.reading.recognise import pooled, recognise
+from inkdigit.vision.cutouts import ruled_ink, word_ink
 from inkdigit.vision.groups import bounds_of
 from inkdigit.vision.layout import Layout
 from inkdigit.vision.marks import Marks
+from inkdigit.vision.punctuation import has_point
 from inkdigit.vision.sheet import corners_of
 
 _LOWEST = 7  # pixels: no digit is legible with fewer
@@ -49,6 +50,11 @@ class Find:
         return others + self.reading.confidence * bool(self.reading.text)
 
     @property
+    def unread(self) -> float:
+        """The width of ink, in heights, that its digits do not account for."""
+        return self.aspect - 1.1 * len(self.reading.text)
+
+    @property
     def height(self) -> int:
         return int(self.edges[3] - self.edges[1])
 
@@ -78,8 +84,10 @@ def read_words(
     is_tall = heights >= max(_LOWEST, _SPECK * marks.usual_size)
     words = [words[each] for each in np.flatnonzero(is_tall)]
     inks = [word_ink(marks, word, layout.rooms) for word in words]
+    readings = recognise(model, inks, pattern, [has_point(marks, word) for word in words])
+    readings = _with_second_look(readings, words, layout, model, pattern)
     finds = []
-    for word, ink, reading in zip(words, inks, recognise(model, inks, pattern), strict=True):
+    for word, ink, reading in zip(words, inks, readings, strict=True):
         for own, part in _parts(marks, word, reading):
             (edges,) = bounds_of(marks.edges, [own])
             share = 1 if own is word else part.span[1] - part.span[0]
@@ -107,6 +115,29 @@ def as_one(finds: list[Find]) -> Find:
     return Find(marks, edges, Reading(text, confidence, True))
 
 
+def _with_second_look(
+    readings: list[Reading],
+    words: list[np.ndarray],
+    layout: Layout,
+    model: Model,
+    pattern: Pattern | None,
+) -> list[Reading]:
+    """Numbers that a rule ran through are read with it too, and the two readings pooled."""
+    inks = {
+        index: ink
+        for index, (word, reading) in enumerate(zip(words, readings, strict=True))
+        if model.form.is_line and (reading.text or reading.alternatives) and not reading.parts
+        if np.ptp(layout.rooms[word]) == 0  # the boxes of a row would read as 1s
+        if (ink := ruled_ink(layout.marks, word, layout.view.ink)) is not None
+    }
+    points = [has_point(layout.marks, words[index]) for index in inks]
+    seconds = dict(zip(inks, recognise(model, [*inks.values()], pattern, points), strict=True))
+    return [
+        pooled(reading, seconds[index], model, pattern) if index in seconds else reading
+        for index, reading in enumerate(readings)
+    ]
+
+
 def _scrappiness(layout: Layout, word: np.ndarray, edges: np.ndarray) -> int:
     marks, (left, top, right, bottom) = layout.marks, edges.tolist()
     width, height = right - left, bottom - top
@@ -114,7 +145,12 @@ def _scrappiness(layout: Layout, word: np.ndarray, edges: np.ndarray) -> int:
     is_faint = marks.peaks[word].max() < _FAINT * marks.usual_peak
     is_solid = marks.areas[word].sum() > _SOLID * width * height and width > 0.4 * height
     is_at_edge = layout.view.clearance(corners_of(left, top, width, height)) < 2
-    return int(is_small) + int(is_faint) + int(is_solid) + is_at_edge * (1 + (width < height))
+    return (
+        int(is_small)
+        + int(is_faint)
+        + int(is_solid)
+        + is_at_edge * (1 + int(width < height or is_small))
+    )
 
 
 def _parts(

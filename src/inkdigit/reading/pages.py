@@ -102,7 +102,8 @@ def _without_labels(numbers: Cells, words: Cells) -> Cells:
         values = list(shares.values()) or [0]
         is_among_numbers = max(values) > _NUMBERS and min(values) > least
         may_be_label = place[1] == 0 and own[0].aspect > 1.3
-        if place in numbers and (not is_heading or own[0].reading.confidence > _CLEAR):
+        is_clear = own[0].reading.confidence > _CLEAR and own[0].unread < 0.1 and place not in words
+        if place in numbers and (is_clear or not is_heading):
             kept[place] = own
         elif place not in numbers and is_among_numbers and not may_be_label:
             kept[place] = [as_one(own).as_guess()]

@@ -2,27 +2,45 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import sqrt
 
 import numpy as np
 
 from inkdigit.model import Model
-from inkdigit.model.decoding import Reading, class_chances, judge
+from inkdigit.model.decoding import Reading, class_chances, decode_line, judge
 from inkdigit.model.pattern import Pattern
+from inkdigit.model.symbols import is_number
 from inkdigit.vision.characters import cut_characters
 
 NOTHING = Reading("", 1.0, False)
+_UNLISTED = 0.002  # the chance of a text that a reading does not even offer
+_NO_POINT = 2.5  # taken off the logit of a point that could only be stuck to a digit
 _CANDIDATES = 24  # texts kept while a classifier's digits are combined
 
 
 def recognise(
-    model: Model, inks: Sequence[np.ndarray], pattern: Pattern | None = None
+    model: Model,
+    inks: Sequence[np.ndarray],
+    pattern: Pattern | None = None,
+    has_point: Sequence[bool] | None = None,
 ) -> list[Reading]:
-    """A reading for each crop, which holds the ink of one number."""
+    """A reading for each crop, which holds the ink of one number.
+
+    `has_point` says which have a loose mark that might be one. A line reader has learnt that points
+    can be too faint to see, and would otherwise suspect one in every gap.
+    """
     if not inks:
         return []
-    if not cuts_digits(model):
-        return model.read([model.form.prepare(ink) for ink in inks], pattern)
-    return [_by_characters(model, ink, pattern) for ink in inks]
+    if cuts_digits(model):
+        return [_by_characters(model, ink, pattern) for ink in inks]
+    images = [model.form.prepare(ink) for ink in inks]
+    if has_point is None or not model.form.is_line:
+        return model.read(images, pattern)
+    doubt = _NO_POINT * np.isin(model.alphabet, [".", ","])
+    return [
+        decode_line(scores if has else scores - doubt, model.alphabet, model.calibration, pattern)
+        for scores, has in zip(model.scores(images), has_point, strict=True)
+    ]
 
 
 def cuts_digits(model: Model) -> bool:
@@ -39,6 +57,25 @@ def shown(model: Model, ink: np.ndarray) -> list[np.ndarray]:
     """The pictures that `recognise` gives the network for one crop."""
     pieces = cut_characters(ink) if cuts_digits(model) else [ink]
     return [model.form.prepare(piece) for piece in pieces if not isinstance(piece, str)]
+
+
+def pooled(first: Reading, second: Reading, model: Model, pattern: Pattern | None) -> Reading:
+    """One reading from two views of a number, by the geometric mean of their chances."""
+    a, b = _chances(first), _chances(second)
+    if second.parts or (first.review and not first.text):
+        return first
+    means = {text: sqrt(a.get(text, _UNLISTED) * b.get(text, _UNLISTED)) for text in a | b}
+    rest = sqrt(max(1 - sum(a.values()), 0) * max(1 - sum(b.values()), 0))
+    total = sum(means.values()) + rest
+    believed = replace(model.calibration, temperature=1.0)  # the chances are calibrated already
+    reading = judge({text: mean / total for text, mean in means.items()}, believed)
+    is_misfit = bool(reading.text) and not (pattern.fits if pattern else is_number)(reading.text)
+    return replace(reading, review=reading.review or is_misfit, printed=first.printed)
+
+
+def _chances(reading: Reading) -> dict[str, float]:
+    others = {each.text: each.confidence for each in reading.alternatives}
+    return others | {reading.text: reading.confidence}
 
 
 def _by_characters(model: Model, ink: np.ndarray, pattern: Pattern | None) -> Reading:

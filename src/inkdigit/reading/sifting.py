@@ -15,21 +15,24 @@ _MOSTLY = 0.75
 class Context(NamedTuple):
     printed: float  # the chance that it is type, given its neighbours
     is_beside_word: bool
-    is_set_in_text: bool  # exactly level with a long word, as only type is
+    is_set_in_text: bool  # exactly level with a long word or wedged between two, as type is
 
 
 def sift(finds: list[Find], printed: bool) -> tuple[list[Find], list[Find]]:
-    """The numbers, and the rest: words, and type unless it is wanted. Dirt is in neither."""
+    """The numbers, and the rest: words, faint writing, and unwanted type. Dirt is in neither."""
+    usual = np.median([find.height for find in finds if find.is_sure] or [np.inf])
+    words = [f for f in finds if _is_dirt(f) and f.scrappiness == 1 and f.height > 0.7 * usual]
     finds = [find for find in finds if not _is_dirt(find)]
     is_page_of_numbers = sum(map(_is_likely_number, finds)) > _MOSTLY * len(finds)
-    numbers, words = [], []
+    numbers = []
     for find, context in zip(finds, _contexts(finds), strict=True):
         is_type = context.printed > (_PRINTED if find.is_sure else _PERHAPS_PRINTED)
         if is_type and not (printed and find.is_number):
             words.append(find)
             continue
-        if is_page_of_numbers and find.aspect < 1.3 and not context.is_beside_word:
-            find = find if find.is_number else find.as_guess()  # a lone character among digits
+        is_short = find.aspect < (2.2 if find.number_chance > 0.05 else 1.3)
+        if is_page_of_numbers and is_short and not context.is_beside_word:
+            find = find if find.is_number else find.as_guess()  # among digits, it is likely one
         elif _is_word(find, context, is_page_of_numbers):
             words.append(find)
             continue
@@ -45,7 +48,7 @@ def _is_dirt(find: Find) -> bool:
         return False
     if not find.reading.text.strip("1"):
         return find.scrappiness > 1 or not find.is_sure
-    return find.reading.confidence < (0.3, 0.7, 0.98)[min(find.scrappiness, 3) - 1]
+    return find.reading.confidence < (0.3, 0.8, 0.995)[min(find.scrappiness, 3) - 1]
 
 
 def _is_likely_number(find: Find) -> bool:
@@ -55,10 +58,9 @@ def _is_likely_number(find: Find) -> bool:
 def _is_word(find: Find, context: Context, is_page_of_numbers: bool) -> bool:
     if not find.reading.review or not find.reading.text:
         return not find.is_number or context.is_set_in_text
-    unread = find.aspect - 1.1 * len(find.reading.text)  # ink that the digits do not account for
     return (
-        unread > (3.5 if find.reading.confidence > 0.5 else 1.2)
-        or (context.is_set_in_text and find.reading.confidence < 0.8)
+        find.unread > (3.5 if find.reading.confidence > 0.5 else 1.2)
+        or (context.is_set_in_text and find.reading.confidence < 0.9)
         or not (is_page_of_numbers or _is_likely_number(find))
     )
 
@@ -72,10 +74,13 @@ def _contexts(finds: list[Find]) -> list[Context]:
     widths, heights = right - left, bottom - top
     a, b = level_pairs(top, bottom)
     a, b = np.concatenate([a, b]), np.concatenate([b, a])
-    is_beside = is_word[b] & (np.maximum(left[a] - right[b], left[b] - right[a]) < 1.3 * heights[b])
+    gaps = np.maximum(left[a] - right[b], left[b] - right[a]) / heights[b]
+    is_beside = is_word[b] & (gaps < 1.3)
     ratio = heights[a] / heights[b]
     is_level = np.abs(top[a] + bottom[a] - top[b] - bottom[b]) < 0.3 * heights[b]
     is_set = is_beside & is_level & (np.abs(ratio - 1) < 0.15) & (widths[b] > 4 * heights[b])
+    is_wedged = is_beside & is_level & (gaps < 0.5) & (ratio < 1)
+    is_set |= is_wedged & (np.bincount(a, is_wedged)[a] > 1)
     # Type has one height along a row, so neighbours of that height have a say.
     in_sentence = is_beside & (ratio > 0.5) & (ratio < 1.15) & (own[b] > own[a])
     votes = in_sentence + 0.5 * (

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from inkdigit.vision.marks import Marks
+from inkdigit.vision.marks import GAIN, Marks
 
-_WIDEST_GAP = 0.35  # of the word's height
+_WIDEST_GAP = 0.25  # of the word's height
 _NUB = 0.08  # of a boxed digit's area: a smaller mark is a scrap of the box
 
 
@@ -21,6 +21,22 @@ def word_ink(marks: Marks, word: np.ndarray, rooms: np.ndarray) -> np.ndarray:
     columns = np.arange(ink.shape[1])
     last_inked = np.maximum.accumulate(columns * ink.any(0))
     return np.ascontiguousarray(ink[:, columns - last_inked <= _WIDEST_GAP * len(ink)])
+
+
+def ruled_ink(marks: Marks, word: np.ndarray, page: np.ndarray) -> np.ndarray | None:
+    """A word as it stood on the `page`, with the rules through it; None if there were none.
+
+    Rubbing a rule out also takes the strokes that lie along it, such as the foot of a 2.
+    """
+    (left, top), (right, bottom) = marks.edges[word, :2].min(0), marks.edges[word, 2:].max(0)
+    margin, peak = max(3, (bottom - top) // 10), int(marks.peaks[word].max())
+    window = np.s_[max(top - margin, 0) : bottom + margin, max(left - margin, 0) : right + margin]
+    ink, labels = page[window], marks.labels[window]
+    if np.count_nonzero(ink > marks.ink[window] + 0.15 * peak) < 0.05 * marks.areas[word].sum():
+        return None
+    own = np.isin(labels, marks.ids[word])
+    others = cv2.dilate(((labels > 0) & ~own).view(np.uint8), np.ones((3, 3), np.uint8))
+    return cv2.convertScaleAbs(ink * (own | (others == 0)), alpha=GAIN / peak)
 
 
 def _in_a_row(digits: list[np.ndarray]) -> np.ndarray:

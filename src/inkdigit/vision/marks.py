@@ -9,6 +9,7 @@ import numpy as np
 
 from inkdigit.vision.groups import level_pairs, weighted_median
 
+GAIN = 300  # what a mark's darkest pixel is scaled to, so that its whole core is full ink
 _MOST_MARKS = 15_000
 _SHOW_THROUGH = 0.25  # of the writing's level: fainter marks are stains or the other side
 _FAINTEST = 22
@@ -76,7 +77,7 @@ class Marks:
         window = np.s_[top:bottom, left:right]
         labels, peaks = self.labels[window], self.peaks[which]
         gains = np.zeros(max(labels.max(), self.ids[which].max()) + 1, np.float32)
-        gains[self.ids[which]] = 300 / np.maximum(peaks, 0.6 * peaks.max())
+        gains[self.ids[which]] = GAIN / np.maximum(peaks, 0.6 * peaks.max())
         return cv2.convertScaleAbs(self.ink[window] * cv2.dilate(gains[labels], _SQUARE))
 
 

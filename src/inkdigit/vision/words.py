@@ -83,7 +83,9 @@ def _stacked(marks: Marks, rooms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     taller, lower = np.maximum(heights[a], heights[b]), np.minimum(heights[a], heights[b])
     is_stroke = joint < 1.3 * taller
     is_half = (joint < 1.25 * size) & (lower > 0.2 * joint)
-    is_broken_off = (joint < np.minimum(1.7 * size, taller + lower + 2)) & (lower < 0.85 * size)
+    is_broken_off = (joint < np.minimum(1.7 * size, taller + lower + 0.12 * size)) & (
+        lower < 0.85 * size
+    )
     is_piece = is_stroke | is_half | is_broken_off
     is_frame = (taller > 2.5 * size) & (lower > 0.5 * size)
     joined = is_piece & ~is_frame & (shared + 2 > 0.3 * np.minimum(widths[a], widths[b]))
