@@ -144,7 +144,8 @@ def _scrappiness(layout: Layout, word: np.ndarray, edges: np.ndarray) -> int:
     is_small = height < _SMALL * marks.usual_size
     is_faint = marks.peaks[word].max() < _FAINT * marks.usual_peak
     is_solid = marks.areas[word].sum() > _SOLID * width * height and width > 0.4 * height
-    is_at_edge = layout.view.clearance(corners_of(left, top, width, height)) < 2
+    fills_frame = height > 0.6 * len(marks.ink)
+    is_at_edge = not fills_frame and layout.view.clearance(corners_of(left, top, width, height)) < 2
     return (
         int(is_small)
         + int(is_faint)

@@ -1,6 +1,7 @@
 """One picture and a model to a page of numbers: as a crop, a whole page or a form."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +17,13 @@ from inkdigit.reading.recognise import reads_numbers
 from inkdigit.reading.template import Template
 from inkdigit.vision.ink import find_ink
 from inkdigit.vision.layout import Layout, lay_out
+from inkdigit.vision.paper import halved
 from inkdigit.vision.pictures import Picture, Source, load_picture, name_of
 
 MODES = ("auto", "digit", "number", "page", "table")
 _CROP_PIXELS = 400 * 400  # a picture this small is more likely one number than a page
 _CLOSER_LOOKS = (2000, 4000)  # longer sides to go on to while the writing is too small
+_CLOSE_UP_SIDE = 300
 _FORM_SIDE = 1300
 _LEGIBLE = 17  # pixels of a usual character, with which more would not help
 
@@ -76,32 +79,45 @@ class Reader:
             forms = FormReader(self.model, self.pattern, self.printed, self.template)
             return forms.read(load_picture(source, _FORM_SIDE, name), name)
         picture = load_picture(source, CROP_SIDE, name)
-        is_crop = self.mode in ("digit", "number") or (
-            self.mode == "auto" and not reads_numbers(self.model)
-        )
-        as_crop = None
-        if is_crop or (self.mode == "auto" and np.prod(picture.size) <= _CROP_PIXELS):
-            ink = find_ink(picture.pixels)
-            if is_crop or is_one_line(ink):
-                as_crop = self._crop(ink, picture)
-                if is_crop or _sure_digits(as_crop) or is_plain(ink):
-                    return Page(name, numbers=as_crop, size=picture.size), None
+        page = Page(name, size=picture.size)
+        if self.mode in ("digit", "number") or not reads_numbers(self.model):
+            return replace(page, numbers=self._crop(find_ink(picture.pixels), picture)), None
+        is_small = self.mode == "auto" and math.prod(picture.size) <= _CROP_PIXELS
+        as_crop: tuple[Number, ...] = ()
+        if is_small and is_one_line(ink := find_ink(picture.pixels)):
+            as_crop = self._crop(ink, picture)
+            if _has_sure(as_crop) or is_plain(ink):
+                return replace(page, numbers=as_crop), None
         pages = PageReader(self.model, self.pattern, self.printed, self.mode == "table")
         found = pages.read(_legible_layout(picture, source, name), picture.size)
-        is_ruled = bool(found.layout.rules or found.layout.ruling)
-        is_page = is_ruled or len({number.line for number in found.numbers}) > 1
-        if as_crop and not (is_page and _sure_digits(found.numbers)):
-            return Page(name, numbers=as_crop, size=picture.size), None
-        return Page(
-            name, numbers=found.numbers, size=picture.size, turn=found.layout.view.turn
-        ), found
+        if self.mode == "auto" and not is_small and not _convinces(found):
+            as_crop = self._close_up(picture)
+        if as_crop and not _is_page(found):
+            return replace(page, numbers=as_crop), None
+        return replace(page, numbers=found.numbers, turn=found.layout.view.turn), found
 
     def _crop(self, ink: np.ndarray, picture: Picture) -> tuple[Number, ...]:
         return read_crop(ink, picture.size[0] / ink.shape[1], self.model, self.mode, self.pattern)
 
+    def _close_up(self, picture: Picture) -> tuple[Number, ...]:
+        """A large picture as a crop, if one number fills it."""
+        numbers = self._crop(ink := find_ink(halved(picture.pixels, _CLOSE_UP_SIDE)), picture)
+        is_clear = all(n.box[3] > 0.4 * picture.size[1] and n.confidence > 0.3 for n in numbers)
+        return numbers if is_clear and is_one_line(ink) else ()
 
-def _sure_digits(numbers: tuple[Number, ...]) -> bool:
+
+def _has_sure(numbers: tuple[Number, ...]) -> bool:
     return any(not number.review for number in numbers)
+
+
+def _convinces(found: Findings) -> bool:
+    """The scraps of a huge digit, taken apart as a page, read as doubtful numbers and as 1s."""
+    return any(not number.review and number.text.strip("1") for number in found.numbers)
+
+
+def _is_page(found: Findings) -> bool:
+    is_ruled = bool(found.layout.rules or found.layout.ruling)
+    return _convinces(found) and (is_ruled or found.numbers[-1].line > 0)
 
 
 def _legible_layout(picture: Picture, source: Source, name: str) -> Layout:

@@ -20,12 +20,13 @@ class Context(NamedTuple):
 
 def sift(finds: list[Find], printed: bool) -> tuple[list[Find], list[Find]]:
     """The numbers, and the rest: words, faint writing, and unwanted type. Dirt is in neither."""
-    usual = np.median([find.height for find in finds if find.is_sure] or [np.inf])
+    usual = np.median([float(find.height) for find in finds if find.is_sure] or [np.inf])
     words = [f for f in finds if _is_dirt(f) and f.scrappiness == 1 and f.height > 0.7 * usual]
     finds = [find for find in finds if not _is_dirt(find)]
     is_page_of_numbers = sum(map(_is_likely_number, finds)) > _MOSTLY * len(finds)
     numbers = []
     for find, context in zip(finds, _contexts(finds), strict=True):
+        context = context._replace(is_set_in_text=False) if printed else context
         is_type = context.printed > (_PRINTED if find.is_sure else _PERHAPS_PRINTED)
         if is_type and not (printed and find.is_number):
             words.append(find)
@@ -37,6 +38,7 @@ def sift(finds: list[Find], printed: bool) -> tuple[list[Find], list[Find]]:
             words.append(find)
             continue
         is_in_doubt = context.printed > _PERHAPS_PRINTED and not printed
+        is_in_doubt |= find.scrappiness > 1
         is_in_doubt |= find.reading.text.startswith(",")  # the rest of it may lie to its left
         numbers.append(find.flagged() if is_in_doubt else find)
     return numbers, words
