@@ -10,6 +10,7 @@ from PIL import Image
 import inkdigit
 from benchmarks import scenes
 from inkdigit import InkdigitError
+from inkdigit.model.calibration import Calibration
 from inkdigit.reading import Field, Sum, Template
 from inkdigit.reading.template import MISMATCH
 
@@ -44,6 +45,19 @@ def test_a_wrong_total_is_flagged_until_it_is_corrected(examples, template):
     assert page.problems == ("total does not add up: its parts make 60",)
     assert all(number.review for number in page.numbers[1:])
     assert template.check(page.with_number("60", (0, 0, 9, 9), "total")).problems == ()
+
+
+def test_a_sum_that_holds_settles_a_doubt_but_not_a_misfit(examples, template):
+    anxious = replace(inkdigit.load(), calibration=Calibration(review_below=1))
+
+    def doubts(pattern):
+        fields = (*template.fields[:2], replace(template.fields[2], pattern=pattern))
+        same = replace(template, fields=fields, sums=(Sum(("q2",), "q2"),))
+        page = inkdigit.read(examples / "covers/2.jpg", anxious, template=same)
+        return [number.field for number in page.numbers if number.review]
+
+    assert doubts("0..25") == ["student", "q1"]
+    assert doubts("###") == ["student", "q1", "q2"]
 
 
 def test_another_page_is_flagged_and_gives_no_values(examples, template):

@@ -14,6 +14,7 @@ from inkdigit.vision.ink import find_ink, ink_box, strokes_of
 from inkdigit.vision.pictures import Source, load_picture
 
 CROP_SIDE = 1000  # larger pictures are reduced until their longer side is under twice this
+_CROP_PIXELS = 320 * 320
 _STRIP = 80  # pixels: a picture no higher than this has room for one line
 _FEW_OUTLINES = 5
 
@@ -51,6 +52,11 @@ def seen(source: Source, model: Model | str | Path = "default") -> list[np.ndarr
     """What the network is shown when `source` is read as one number."""
     ink = find_ink(load_picture(source, CROP_SIDE).pixels)
     return shown(load(model), ink) if ink.any() else []
+
+
+def is_crop_sized(width: int, height: int) -> bool:
+    """Whether a picture is more likely one number than a page: small, or a low strip."""
+    return width * height <= _CROP_PIXELS * (2 if height < 200 else 1)
 
 
 def is_one_line(ink: np.ndarray) -> bool:

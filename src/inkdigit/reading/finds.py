@@ -1,7 +1,6 @@
 """Reading the words of a layout."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,6 +16,7 @@ from inkdigit.vision.layout import Layout
 from inkdigit.vision.marks import Marks
 from inkdigit.vision.punctuation import has_point
 from inkdigit.vision.sheet import corners_of
+from inkdigit.vision.words import at_spaces
 
 _LOWEST = 7  # pixels: no digit is legible with fewer
 _SPECK = 0.2  # of the usual character: lower words are not read at all
@@ -82,25 +82,38 @@ def read_words(
     marks = layout.marks
     heights = np.diff(bounds_of(marks.edges, words)[:, 1::2]).ravel()
     is_tall = heights >= max(_LOWEST, _SPECK * marks.usual_size)
-    words = [words[each] for each in np.flatnonzero(is_tall)]
+    whole, mixed = [], []
+    for find in _read(layout, [words[each] for each in np.flatnonzero(is_tall)], model, pattern):
+        pieces = at_spaces(marks, find.marks) if _is_mixed(find) else []
+        if len(pieces) > 1:
+            mixed += pieces
+        else:
+            whole.append(find)
+    finds = whole + _read(layout, mixed, model, pattern)
+    return [part for find in finds for part in _parted(layout, find)]
+
+
+def _read(
+    layout: Layout, words: list[np.ndarray], model: Model, pattern: Pattern | None
+) -> list[Find]:
+    marks = layout.marks
     inks = [word_ink(marks, word, layout.rooms) for word in words]
     readings = recognise(model, inks, pattern, [has_point(marks, word) for word in words])
     readings = _with_second_look(readings, words, layout, model, pattern)
-    finds = []
-    for word, ink, reading in zip(words, inks, readings, strict=True):
-        for own, part in _parts(marks, word, reading):
-            (edges,) = bounds_of(marks.edges, [own])
-            share = 1 if own is word else part.span[1] - part.span[0]
-            finds.append(
-                Find(
-                    own,
-                    edges,
-                    part,
-                    _scrappiness(layout, own, edges),
-                    share * ink.shape[1] / len(ink),
-                )
-            )
-    return finds
+    return [
+        _find(layout, word, reading, ink.shape[1] / len(ink))
+        for word, ink, reading in zip(words, inks, readings, strict=True)
+    ]
+
+
+def _find(layout: Layout, word: np.ndarray, reading: Reading, aspect: float) -> Find:
+    (edges,) = bounds_of(layout.marks.edges, [word])
+    return Find(word, edges, reading, _scrappiness(layout, word, edges), aspect)
+
+
+def _is_mixed(find: Find) -> bool:
+    """Whether it holds digits and also much else."""
+    return bool(find.reading.text) and find.unread > 1.5
 
 
 def as_one(finds: list[Find]) -> Find:
@@ -154,23 +167,20 @@ def _scrappiness(layout: Layout, word: np.ndarray, edges: np.ndarray) -> int:
     )
 
 
-def _parts(
-    marks: Marks, word: np.ndarray, reading: Reading
-) -> Iterator[tuple[np.ndarray, Reading]]:
-    """The word's marks, shared out among the parts that the network saw in it."""
+def _parted(layout: Layout, find: Find) -> list[Find]:
+    """A word's marks, shared out among the parts that the network saw in it."""
+    reading, word, (left, _, right, _) = find.reading, find.marks, find.edges
     numbers = [part for part in reading.parts if part.text or part.review]
     if not numbers:
-        yield word, reading
-        return
-    x, left, right = marks.centres[word, 0], marks.edges[word, 0].min(), marks.edges[word, 2].max()
-    places = (x - left) / (right - left)
+        return [find]
+    places = (layout.marks.centres[word, 0] - left) / (right - left)
     owns = [word[(part.span[0] <= places) & (places < part.span[1])] for part in reading.parts]
-    is_clear = all(map(len, owns)) and (len(numbers) < len(owns) or _are_apart(marks, owns))
-    if is_clear:
-        yield from zip(owns, reading.parts, strict=True)
-    else:
-        text, review = reading.text.replace(" ", ""), reading.review or len(numbers) > 1
-        yield word, replace(reading, text=text, review=review)
+    if all(map(len, owns)) and (len(numbers) < len(owns) or _are_apart(layout.marks, owns)):
+        return [
+            _find(layout, own, part, find.aspect * (part.span[1] - part.span[0]))
+            for own, part in zip(owns, reading.parts, strict=True)
+        ]
+    return [find.flagged(text=reading.text.replace(" ", "")) if len(numbers) > 1 else find]
 
 
 def _are_apart(marks: Marks, words: list[np.ndarray]) -> bool:

@@ -19,6 +19,7 @@ from inkdigit.vision.pictures import Picture
 from inkdigit.vision.sheet import View, corners_of, moved, view_of
 from inkdigit.vision.words import find_words, rooms_of
 
+_MOST_CONFIRMED = 2  # with more doubts in one sum, errors might cancel out
 _MARGIN = 50  # pixels of the form's print around the fields, to take in their borders
 _MATCH, _MATCH_NEAR_FIELD = 0.6, 0.8  # the share of the form's print that a page must show
 
@@ -125,8 +126,22 @@ class FormReader:
         return tuple(numbers)
 
     def _checked(self, page: Page) -> Page:
-        """The page with every number of a sum that fails marked for review."""
-        failed = [each for each in self.template.sums if each.problem(page)]
-        suspects = {name for each in failed for name in (*each.parts, each.total)}
-        numbers = (replace(n, review=True) if n.field in suspects else n for n in page.numbers)
+        """A sum that fails casts doubt on all its numbers; one that holds clears a mild doubt."""
+        suspects, confirmed = set(), set()
+        for each in self.template.sums:
+            names = {*each.parts, each.total}
+            doubtful = [n for n in page.numbers if n.review and n.field in names]
+            if each.problem(page):
+                suspects |= names
+            elif len(doubtful) <= _MOST_CONFIRMED:
+                confirmed |= {number.field for number in doubtful if self._is_likely(number)}
+        numbers = (
+            replace(n, review=n.field in suspects or (n.review and n.field not in confirmed))
+            for n in page.numbers
+        )
         return self.template.check(replace(page, numbers=tuple(numbers)))
+
+    def _is_likely(self, number: Number) -> bool:
+        text = next(f.pattern for f in self.template.fields if f.name == number.field)
+        pattern = Pattern.parse(text) if text else self.pattern
+        return number.confidence > 0.5 and (pattern is None or pattern.fits(number.text))

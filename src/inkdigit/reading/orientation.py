@@ -18,16 +18,16 @@ def upright(
     layout: Layout, model: Model, read: Callable[[Layout], list[Find]]
 ) -> tuple[Layout, list[Find]]:
     """Whichever quarter turn of the layout reads best, with what `read` finds there."""
-    first, lie = layout, _lie(layout.marks)
+    lie = _lie(layout.marks)
     best = layout, read(layout)
     if not model.form.is_line and lie > -_CLEAR_LIE:
         return best  # a classifier finds a sure digit in anything, so it is no judge
     is_sideways = lie < -_CLEAR_LIE
+    if not is_sideways and _is_plainly_upright(best[1]):
+        return best
     evidence = _evidence(best[1])
     needed = evidence + (-_FAVOUR if is_sideways else _FAVOUR) * abs(evidence) + _MARGIN
     for _ in range(3):
-        if _is_plainly_upright(best[1]) and not (is_sideways and best[0] is first):
-            break
         layout, lie = layout.turned(), -lie
         if lie > -_CLEAR_LIE and (evidence := _evidence(finds := read(layout))) > needed:
             best, needed = (layout, finds), evidence
@@ -37,10 +37,14 @@ def upright(
 def _is_plainly_upright(finds: list[Find]) -> bool:
     written = [find for find in finds if not find.scrappiness and find.reading.printed < 0.5]
     sure = "".join(find.reading.text for find in written if find.is_sure)
+    doubtful = sum(len(find.reading.text) for find in written if _is_doubtful(find))
     one_way = sum(digit in _ONE_WAY for digit in sure)
-    return one_way >= max(3, 0.25 * len(written)) or (
-        bool(sure) and all(f.is_sure for f in written)
-    )
+    is_clear = one_way >= max(3, 0.25 * len(written)) and doubtful < 0.15 * len(sure)
+    return is_clear or (bool(sure) and all(find.is_sure for find in written))
+
+
+def _is_doubtful(find: Find) -> bool:
+    return find.reading.review and find.number_chance > 0.3
 
 
 def _evidence(finds: list[Find]) -> float:

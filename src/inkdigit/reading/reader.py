@@ -1,6 +1,5 @@
 """One picture and a model to a page of numbers: as a crop, a whole page or a form."""
 
-import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import numpy as np
 from inkdigit.errors import InkdigitError
 from inkdigit.model import Model, load
 from inkdigit.model.pattern import Pattern
-from inkdigit.reading.crops import CROP_SIDE, is_one_line, is_plain, read_crop
+from inkdigit.reading.crops import CROP_SIDE, is_crop_sized, is_one_line, is_plain, read_crop
 from inkdigit.reading.forms import FormReader
 from inkdigit.reading.page import Number, Page
 from inkdigit.reading.pages import Findings, PageReader
@@ -21,7 +20,6 @@ from inkdigit.vision.paper import halved
 from inkdigit.vision.pictures import Picture, Source, load_picture, name_of
 
 MODES = ("auto", "digit", "number", "page", "table")
-_CROP_PIXELS = 400 * 400  # a picture this small is more likely one number than a page
 _CLOSER_LOOKS = (2000, 4000)  # longer sides to go on to while the writing is too small
 _CLOSE_UP_SIDE = 300
 _FORM_SIDE = 1300
@@ -82,7 +80,7 @@ class Reader:
         page = Page(name, size=picture.size)
         if self.mode in ("digit", "number") or not reads_numbers(self.model):
             return replace(page, numbers=self._crop(find_ink(picture.pixels), picture)), None
-        is_small = self.mode == "auto" and math.prod(picture.size) <= _CROP_PIXELS
+        is_small = self.mode == "auto" and is_crop_sized(*picture.size)
         as_crop: tuple[Number, ...] = ()
         if is_small and is_one_line(ink := find_ink(picture.pixels)):
             as_crop = self._crop(ink, picture)

@@ -54,6 +54,15 @@ def find_words(marks: Marks, rooms: np.ndarray) -> list[np.ndarray]:
     ]
 
 
+def at_spaces(marks: Marks, word: np.ndarray) -> list[np.ndarray]:
+    """A phrase that was taken for one word, cut at its wider gaps."""
+    word = word[np.argsort(marks.edges[word, 0])]
+    left, top, right, bottom = marks.edges[word].T
+    gaps = left[1:] - np.maximum.accumulate(right)[:-1]
+    least = max(0.25 * (bottom.max() - top.min()), 0.6 * gaps.max(initial=0))
+    return np.split(word, np.flatnonzero(gaps > least) + 1)
+
+
 def in_lines(edges: np.ndarray) -> list[list[int]]:
     """The boxes on each line from left to right, with the lines from top to bottom."""
     lines: list[list[int]] = []
