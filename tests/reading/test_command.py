@@ -90,5 +90,11 @@ def test_results_never_replace_a_picture(stack):
     assert (stack / "scan2.png").read_bytes() == before
 
 
+def test_a_mistyped_path_leaves_earlier_results_alone(tmp_path):
+    (out := tmp_path / "marks.csv").write_text("earlier")
+    assert run(tmp_path / "nowhere", "--out", out).exit_code == 1
+    assert out.read_text() == "earlier"
+
+
 def test_wrong_usage_exits_with_2(examples):
     assert run(examples / "digit.png", "--as", "poem").exit_code == 2

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from functools import partial
 from itertools import groupby
@@ -136,15 +136,15 @@ def read(
                         stages=stages,
                     )
 
-    is_single = (
-        len(paths) == 1 and not paths[0].is_dir() and paths[0].suffix.lower() not in _MANY_PAGES
-    )
+    first = paths[0]
+    is_stack = len(paths) > 1 or first.is_dir() or first.suffix.lower() in _MANY_PAGES
+    prints_results = out is None and sys.stdout.isatty()
+    shows_progress = is_stack and sys.stderr.isatty() and not prints_results
     report = _Report(tells_doubts=format == Format.text)
-    shows_progress = (
-        not is_single and sys.stderr.isatty() and not (out is None and sys.stdout.isatty())
-    )
     results = report.watching(_with_progress(pages(), paths) if shows_progress else pages())
-    _deliver(partial(_write, results, format, named=not is_single), out)
+    _write(results, format, (waiting := io.BytesIO()) if out else sys.stdout.buffer, is_stack)
+    if out and report.successes:  # a mistyped path must not cost the last run's results
+        write_atomically(out, waiting.getvalue())
     if report.failures:
         raise typer.Exit(1)
 
@@ -156,7 +156,7 @@ def _check_destination(out: Path | None, format: Format, inputs: list[Path]) -> 
     if out is None:
         if format == Format.xlsx and sys.stdout.isatty():
             raise typer.BadParameter("XLSX cannot be shown here. Add --out FILE.xlsx.")
-    elif out.is_dir() or not out.parent.is_dir():
+    elif (out.exists() and not out.is_file()) or not out.parent.is_dir():
         raise InkdigitError(f"{out}: cannot be written. Name a file in a folder that exists.")
     elif out.suffix.lower() in PICTURE_SUFFIXES or out.resolve() in map(Path.resolve, inputs):
         raise InkdigitError(f"{out}: results would replace an input. Give --out another name.")
@@ -214,14 +214,6 @@ def _write(pages: Iterable[Page], format: Format, stream: IO[bytes], named: bool
         write(pages, format.value, stream)
 
 
-def _deliver(write: Callable[[IO[bytes]], None], out: Path | None) -> None:
-    if out is None:
-        write(sys.stdout.buffer)
-    else:
-        write(results := io.BytesIO())
-        write_atomically(out, results.getvalue())
-
-
 def _with_progress(pages: Iterable[Page], paths: list[Path]) -> Iterator[Page]:
     from rich.console import Console
     from rich.progress import track
@@ -236,7 +228,7 @@ class _Report:
     """Tells standard error about failures, and about doubts that plain text cannot show."""
 
     def __init__(self, tells_doubts: bool) -> None:
-        self.tells_doubts, self.failures = tells_doubts, 0
+        self.tells_doubts, self.successes, self.failures = tells_doubts, 0, 0
 
     def watching(self, pages: Iterable[Page]) -> Iterator[Page]:
         from inkdigit.reading.writers import title
@@ -244,6 +236,7 @@ class _Report:
         for page in pages:
             yield page
             sys.stdout.flush()
+            self.successes += not page.error
             if page.error:
                 self.failures += 1
                 print(f"error: {page.error}", file=sys.stderr)
