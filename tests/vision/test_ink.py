@@ -64,6 +64,15 @@ def test_a_sign_and_a_leading_point_stay_in_the_box():
     assert ink_box(ink)[0] == 60
 
 
+def test_digits_that_touch_a_rule_are_writing():
+    ink = np.zeros((50, 400), np.uint8)
+    ink[45:47] = 255
+    for x, y in ((30, 20), (200, 30), (300, 30)):
+        cv2.circle(ink, (x, y), 15, 255, 2)
+    x, _, width, _ = ink_box(ink)
+    assert x + width > 315
+
+
 def test_a_one_at_the_side_of_a_tight_crop_is_writing():
     ink = seven()[45:155, 50:145].copy()
     ink[:, :6] = 255

@@ -98,12 +98,12 @@ class LineLesson(Lesson):
 
     advice = "Label each picture with its number, or with nothing if it shows none."
     _LINES = (2400, 14_000)  # the fewest and the most in an epoch
-    _OWN_SHARE = (0.25, 0.65)  # of them are the user's, rising with the number of samples
+    _OWN_SHARE = (0.25, 0.55)  # of them are the user's, rising with the number of samples
     _PLENTY = 1000  # samples
 
     def __init__(self, model: Model, samples: Samples, seed: int) -> None:
         super().__init__(model, samples, seed)
-        self.settings = {"rate": 0.0002, "epochs": 5, "batch": 32}
+        self.settings = {"rate": 0.00025, "epochs": 5, "batch": 32}
         pairs = list(zip(self.labels.tolist(), model.read(self.images), strict=True))
         self._marks_left_out = _marks_left_out(pairs)
         if self._marks_left_out:

@@ -45,9 +45,9 @@ def strokes_of(ink: np.ndarray) -> np.ndarray:
 def ink_box(ink: np.ndarray) -> Box | None:
     """Where the writing is, leaving out stray specks, rules and the edges of the sheet."""
     box = _box_of(strokes_of(ink))
-    if box is None or box[2] < ink.shape[1]:
+    if box is None or box[2] < ink.shape[1] or ink.shape[1] > 2 * len(ink):
         return box
-    # Ink from side to side may be ruling that the writing touches. If so, the pen is darker.
+    # In a loose picture, ink from side to side may be ruling, and the pen darker.
     dark = cv2.threshold(ink, _DARK, 255, cv2.THRESH_BINARY)[1]
     inner = _box_of(dark)
     if inner is None or inner[2] * inner[3] > 0.35 * box[2] * box[3]:
@@ -141,6 +141,8 @@ def _writing(
     widths, heights = (ends - starts).T
     at_side, at_end = ((starts == 0) | (ends == frame)).T
     flat, edge = widths > _SLENDER * heights, at_side & (heights > _SLENDER * widths)
+    if not flat.all():  # digits that touch a rule make one long piece, but not a low one
+        flat &= heights < 0.6 * heights[~flat].max()
     # In a tight crop a 1 touches the side too, but it is not much taller than the other digits.
     others = ~flat & ~edge & (areas >= 2 * _SPECK * areas[edge].max(initial=0))
     edge &= others.any() and frame[1] > 1.8 * heights[others].max()
@@ -148,6 +150,7 @@ def _writing(
     if not bodies.any():
         return flat
     large = bodies & (areas >= _SPECK * areas[bodies].max())
+    large |= bodies & (heights > 0.5 * heights[large].max())
     start, end = starts[large].min(0), ends[large].max(0)
     reach = (end[1] - start[1]) * np.array([1.0, 0.15])  # signs and points lie beside the digits
     near = ((ends > start - reach) & (starts < end + reach)).all(1)

@@ -51,6 +51,8 @@ _PLACES = {
     **dict.fromkeys("acemnorsuvwxz", (0.4, 1.0, 2.2)),
     **dict.fromkeys("gpqy", (0.4, 1.4, 1.6)),
     **dict.fromkeys("()", (-0.15, 1.15, 1.0)),
+    '"': (0.0, 0.3, 1.5),
+    "#": (0.05, 0.7, 1.5),
     "j": (0.15, 1.4, 1.0),
     "i": (0.15, 1.0, 1.0),
     "f": (0.0, 1.2, 1.0),
@@ -86,6 +88,7 @@ class Stock:
         some = stock.scans.take(np.random.default_rng(0).permutation(len(stock.scans))[:digits])
         stock._add(_scanned(some.images, some.labels), _MNIST_SHARE)
         stock._add(designed("plain", 12), _DESIGNED_SHARE * (part == "train"))
+        stock._add(designed("letters", 8))
         stock._add(fonts.typeset(fonts.bundled(), string.ascii_letters, from_scan).items())
         stock.types = [_font_case(fonts.typeset(fonts.bundled(), fonts.LATIN, from_print))]
         return stock
