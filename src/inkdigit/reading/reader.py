@@ -20,7 +20,6 @@ from inkdigit.vision.paper import halved
 from inkdigit.vision.pictures import Picture, Source, load_picture, name_of
 
 MODES = ("auto", "digit", "number", "page", "table")
-_CLOSER_LOOKS = (2000, 4000)  # longer sides to go on to while the writing is too small
 _CLOSE_UP_SIDE = 300
 _FORM_SIDE = 1300
 _LEGIBLE = 17  # pixels of a usual character, with which more would not help
@@ -119,10 +118,10 @@ def _is_page(found: Findings) -> bool:
 
 
 def _legible_layout(picture: Picture, source: Source, name: str) -> Layout:
-    layout = lay_out(picture)
-    for side in _CLOSER_LOOKS:
-        if layout.marks.usual_size >= _LEGIBLE or picture.pixels.shape[1] == picture.size[0]:
-            break
-        picture = load_picture(source, side, name)
-        layout = lay_out(picture)
-    return layout
+    """A page is taken apart small, which is quick, and again larger if its writing is fine."""
+    layout, side = lay_out(picture), max(picture.pixels.shape[:2])
+    size = layout.marks.usual_size or _LEGIBLE / 2  # it may be too fine to show at all
+    if size >= _LEGIBLE or side == max(picture.size):
+        return layout
+    closer = 2 * CROP_SIDE if 2 * size >= _LEGIBLE * 0.7 else 4 * CROP_SIDE
+    return lay_out(load_picture(source, closer, name))

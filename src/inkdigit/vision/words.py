@@ -31,7 +31,12 @@ def rooms_of(marks: Marks, room_at: Callable[[np.ndarray], np.ndarray]) -> np.nd
         inwards = marks.centres[index].copy()
         inwards[0] += 2.3 * height * np.sign(left[mate] - left[index])
         is_wide = room_at(inwards[None])[0] == rooms[mate]  # as a one-digit box is not
-        if gaps[mate] < 0.35 and is_wide and rooms[mate] in (starts[index], ends[index]):
+        is_astride = room_at((0.92 * marks.centres[index] + 0.08 * inwards)[None])[0] == rooms[mate]
+        if (
+            gaps[mate] < (0.35 if is_astride else 0.12)
+            and is_wide
+            and rooms[mate] in (starts[index], ends[index])
+        ):
             rooms[index] = rooms[mate]
     return rooms
 
