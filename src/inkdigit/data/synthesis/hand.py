@@ -120,7 +120,7 @@ class Hand:
         if before + character == "00" and self.joining > 0.5:
             return min(gap, 0.15) + pen / 2
         if not (before + character).isalnum():  # a mark that touched a digit would be lost in it
-            return max(gap, 0.05) + pen + self.random.uniform(-0.04, 0.2) * self.unsteady
+            return max(gap, 0.05) + pen + self.random.uniform(0, 0.2) * self.unsteady
         if character.isalpha():
             return gap / 2 + pen
         return (max(gap, 0.1) if min(width, right - left) < 0.35 else gap) + pen
@@ -151,10 +151,13 @@ class Hand:
         glyph = mapped(bent(glyph, 0.045 * unsteady, random), wide, lean, 0.0, turn, tall, y)
         if self.radius:
             glyph[:, 4] = self.radius
-        if character == "." and random.random() < 0.3:  # a mere tap
-            glyph = polyline(glyph[[0, 0], :2], float(glyph[0, 4]))
-        if character in ".:":
-            glyph[:, 4] = glyph[:, 4] * random.uniform(1, 1.7)
+        if character in ".:":  # a point that vanished would teach a reader to imagine points
+            glyph[:, 4] = np.maximum(
+                glyph[:, 4] * random.uniform(1, 1.5), random.uniform(0.03, 0.055)
+            )
+        if character == ".":  # the pen comes down hard, and may not move at all
+            tap = polyline(glyph[[0, 0], :2], float(glyph[0, 4]))
+            glyph = tap if random.random() < 0.3 else np.concatenate([tap, glyph])
         return glyph
 
     def _link(self, last: Glyph, glyph: Glyph, before: str, character: str) -> Glyph:

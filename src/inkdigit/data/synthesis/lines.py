@@ -162,12 +162,12 @@ class Synthesiser:
             ink = _drawn(layers, frame, size, 0.0, random)
             if random.random() < 0.15:  # the break that a page reader leaves when it erases a rule
                 row = random.randrange(len(ink))
-                ink[row : row + random.randint(1, 2)] = 0
+                ink[row] = 0
             return as_line(cv2.convertScaleAbs(ink, alpha=255), self.height)
         if random.random() < 0.3:
             layers.append(clutter.ruling(writing, frame, random))
         if random.random() < 0.15:
-            layers.append((clutter.specks(frame, random), random.uniform(0.3, 0.8)))
+            layers.append((clutter.specks(frame, random), random.uniform(0.2, 0.6)))
         if random.random() < 0.05:
             layers.append((clutter.neighbour(writing, frame, random), 1.0))
         ink = _drawn(layers, frame, size, random.triangular(0, 0.75, 0.2), random)

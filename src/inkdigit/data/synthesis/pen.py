@@ -57,7 +57,7 @@ def draw(canvas: np.ndarray, glyph: Glyph, darkness: float, fading: float, phase
     height, width = canvas.shape
     for x0, y0, x1, y1, full_radius in glyph:
         lift = _wave(phase + (1.3 * x0 + 0.5 * y0) / height) * _wave(3 * phase + 0.8 * y0 / height)
-        pressure = 1 - fading * (0.5 + 0.5 * lift)
+        pressure = 1 - fading * (0.5 + 0.5 * lift) * (x0 != x1 or y0 != y1)
         reach = full_radius * (0.6 + 0.4 * pressure) + 0.5
         dx, dy = x1 - x0, y1 - y0
         inverse = 1 / max(dx * dx + dy * dy, 1e-6)
