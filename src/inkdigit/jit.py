@@ -6,9 +6,11 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
+from uuid import uuid4
 
 import numba
 import platformdirs
@@ -28,18 +30,29 @@ def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
         return partial(compiled, **options)
     options = {"nogil": True, "error_model": "numpy"} | options
     project, _, module = function.__module__.partition(".")
-    if project != __package__:
+    folder = _cache_folder(module.partition(".")[0]) if project == __package__ else None
+    if folder is None:
         return numba.njit(**options)(function)
-    users_choice = _config.CACHE_DIR
-    root = Path(users_choice or platformdirs.user_cache_dir("inkdigit"))
-    _config.CACHE_DIR = str(root / "compiled" / _fingerprint(module.partition(".")[0]))
+    users_choice, _config.CACHE_DIR = _config.CACHE_DIR, str(folder)
     try:
-        return numba.njit(cache=True, **options)(function)
+        dispatcher = numba.njit(cache=True, **options)(function)
     finally:
         _config.CACHE_DIR = users_choice
+    # Numba numbers these files, so two processes compiling at once could claim the same one.
+    dispatcher._cache._cache_file._data_name = lambda _: f"{uuid4().hex}.nbc"
+    return dispatcher
 
 
 @cache
+def _cache_folder(package: str) -> Path | None:
+    """None if it cannot be written, and then each process compiles for itself."""
+    root = Path(_config.CACHE_DIR or platformdirs.user_cache_dir("inkdigit"))
+    folder = root / "compiled" / _fingerprint(package)
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder if os.access(folder, os.W_OK) else None
+
+
 def _fingerprint(package: str) -> str:
     here = Path(__file__)
     digest = hashlib.sha256(f"{numba.__version__} {_config.BOUNDSCHECK}".encode())

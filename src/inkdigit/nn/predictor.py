@@ -16,7 +16,7 @@ from inkdigit.nn.runtime.team import fetch_and_add
 _CACHE_FLOATS = 200_000  # A chunk's values in all layers, which should stay in the second cache.
 _LARGEST_CHUNK = 24  # Enough to use each weight well, and a multiple of the tiles' heights.
 _WORK_FOR_A_THREAD = 50_000_000  # Multiplications that repay starting one.
-_MOST_SHAPES = 256  # Recordings kept, for networks of free width.
+_MOST_SHAPES = 128  # Recordings kept, for networks of free width.
 
 
 class Predictor:

@@ -41,7 +41,7 @@ def offsets(shape: Shape, *steps: Sequence[int]) -> np.ndarray:
     return table
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def plan(formula: str, layouts: tuple[Layout, Layout, Layout], sparse: bool) -> Plan:
     """Plan a formula such as "nk,ko->no". Its last letter must be contiguous in `b` and `out`."""
     names = formula.replace("->", ",").split(",")
