@@ -163,3 +163,13 @@ def test_bad_arguments_never_reach_a_kernel(arguments, message):
 def test_bad_layers_are_explained(layers, message):
     with pytest.raises(InkdigitError, match=message):
         nn.Network([nn.layer_from_dict(layer) for layer in layers], (10, 10, 1))
+
+
+def test_a_predictor_gives_the_same_for_a_width_whatever_widths_came_between():
+    layers = [nn.Conv(8, 5, padding=2), nn.BatchNorm(), nn.Conv(12, 5), nn.BatchNorm()]
+    network = nn.Network([*layers, nn.Conv(9, (1, 5), padding=(0, 2))], (5, None, 1))
+    network.parameters += np.random.default_rng(0).random(network.size) / 10
+    lines = [np.random.default_rng(width).random((1, 5, width, 1)) for width in (36, 7, 16, 10, 8)]
+    predictor = network.frozen()
+    for line in lines * 2:
+        assert np.array_equal(predictor.predict(line), network.predict(line))

@@ -17,7 +17,7 @@ from inkdigit.nn.optimisers import Optimiser
 from inkdigit.nn.passes import Passes, unit_of
 from inkdigit.nn.runtime.memory import LINE, Scratch, Shape, aligned
 from inkdigit.nn.runtime.program import Program, kernel
-from inkdigit.nn.runtime.tape import DRAW, POSITION, STEP, Seat, Tape
+from inkdigit.nn.runtime.tape import POSITION, SEED, STEP, TAKEN, Seat, Tape
 from inkdigit.nn.runtime.team import Team
 from inkdigit.nn.runtime.tile import prefetch
 
@@ -75,8 +75,8 @@ class Crew:
         self._steps: Steps | None = None
         self._programs: list[Program] = []
 
-    def run(self, steps: Steps, draw: int) -> np.ndarray:
-        """Take the steps, and return their tally. `draw` seeds the first step's dropout."""
+    def run(self, steps: Steps, taken: int, seed: int) -> np.ndarray:
+        """Take these steps after `taken` others, and return their tally."""
         last = self._steps
         if last and last.inputs is steps.inputs and _shapes(last) == _shapes(steps):
             for kept, new in zip(last[1:], steps[1:], strict=True):
@@ -86,7 +86,7 @@ class Crew:
             self._programs = [self._record_step(seat, own) for seat in self._seats]
         self._tallies[...] = 0
         for seat in self._seats:
-            seat.clock[STEP], seat.clock[POSITION], seat.clock[DRAW] = 0, 0, draw
+            seat.clock[[STEP, POSITION, TAKEN, SEED]] = 0, 0, taken, seed
         self._team.run(self._programs, len(steps.table))
         return self._tallies.sum(axis=0)
 
@@ -153,4 +153,4 @@ def _add(terms: np.ndarray, totals: np.ndarray) -> None:
 def _tick(clock: np.ndarray, batch: int) -> None:
     clock[STEP] += 1
     clock[POSITION] += batch
-    clock[DRAW] += 1
+    clock[TAKEN] += 1

@@ -9,7 +9,7 @@ from inkdigit.nn.network import Network
 from inkdigit.nn.optimisers import Optimiser
 from inkdigit.nn.passes import Passes, as_inputs, unit_of
 from inkdigit.nn.runtime.program import Program
-from inkdigit.nn.runtime.tape import DRAW, Seat, Tape
+from inkdigit.nn.runtime.tape import TAKEN, Seat, Tape
 from inkdigit.nn.runtime.team import Team
 
 
@@ -49,7 +49,7 @@ class Stepper:
         """Take a batch (samples, *input_shape) through the layers, and return the last's values."""
         inputs, network = as_inputs(inputs), self.network
         self._seat = Seat(Team(1), 0, len(inputs))
-        self._seat.clock[DRAW] = self.steps
+        self._seat.clock[TAKEN] = self.steps
         tape, weights = (
             Tape(self._desk.scratch, self._seat),
             (network.parameters, self._desk.weight_errors),

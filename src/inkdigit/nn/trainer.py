@@ -52,7 +52,7 @@ class Trainer:
         self.threads = threads or cores()
         self.memory = optimiser.new_memory(network.size)
         self.steps = 0
-        self._first_draw = int(np.random.default_rng(seed).integers(2**32))
+        self._seed = int(np.random.default_rng(seed).integers(2**32))
         self._forget_recordings()
 
     def _forget_recordings(self) -> None:
@@ -105,7 +105,7 @@ class Trainer:
         shape = (len(steps.order) // len(steps.table), *steps.inputs.shape[1:])
         crew = self._crew(shape, are_sparse(self.network, steps.inputs))
         try:
-            tally = crew.run(steps, self._first_draw + self.steps)
+            tally = crew.run(steps, self.steps, self._seed)
         except BaseException:
             self._forget_recordings()
             raise

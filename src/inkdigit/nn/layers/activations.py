@@ -8,7 +8,7 @@ import numpy as np
 from inkdigit.nn.layers.base import Backward, Layer, Signal, Weights
 from inkdigit.nn.runtime.functions import helper, sigmoid
 from inkdigit.nn.runtime.program import kernel
-from inkdigit.nn.runtime.tape import DRAW, Tape
+from inkdigit.nn.runtime.tape import SEED, TAKEN, Tape
 
 ZERO, ONE, TWO = map(np.float32, range(3))
 
@@ -116,7 +116,7 @@ def _drop(values: np.ndarray, first: int, below: int, layer: int, clock: np.ndar
     # Each value's luck is a hash of the step, the layer and its place in the whole batch. So the
     # way back finds the same mask, and so does any number of threads.
     scale = np.float32(2.0**32 / (2.0**32 - below))
-    salt = _scramble(_scramble(clock[DRAW]) + layer)
+    salt = _scramble(_scramble(clock[SEED] + clock[TAKEN]) + layer)
     for i in range(values.size):
         values[i] *= np.float32(_scramble(salt + first + i) >= np.uint32(below)) * scale
 

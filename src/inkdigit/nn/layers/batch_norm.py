@@ -10,19 +10,21 @@ from math import gcd
 import numpy as np
 
 from inkdigit.nn.layers.base import Backward, Layer, Signal, Weight, Weights
-from inkdigit.nn.runtime.memory import Shape, aligned_copy
+from inkdigit.nn.runtime.memory import Shape
 from inkdigit.nn.runtime.program import kernel
-from inkdigit.nn.runtime.tape import Seat, Tape
+from inkdigit.nn.runtime.tape import TAKEN, Seat, Tape
 
 EPSILON = 1e-5
 _ROW_FLOATS = 512
+_EARLY_STEPS = 4  # Early on, the running figures reflect about the last 1 / this of the steps.
 
 
 @dataclass(frozen=True)
 class BatchNorm(Layer):
     """Gives each channel mean 0 and variance 1 over the batch, then a learned scale and shift.
 
-    Prediction uses running figures instead, which move `momentum` of the way to each batch's.
+    Prediction uses running figures instead, which move `momentum` of the way to each batch's;
+    further in a run's first steps, so that even a short run leaves figures that fit its weights.
     """
 
     momentum: float = 0.1
@@ -47,7 +49,7 @@ class BatchNorm(Layer):
         places = x.values[0].size // channels
         width = channels * gcd(places, 1 << (_ROW_FLOATS // channels).bit_length())
         x, y = x.reshape(-1, width), y.reshape(-1, width)
-        factors = tape.kept("factors", (4, width))
+        factors = tape.prepared("factors", (4, width))
         if seat is None:
             tape.prepare(
                 lambda: tape.call(_set_factors, *running, scale.values, shift.values, factors)
@@ -61,8 +63,9 @@ class BatchNorm(Layer):
         tape.call(_measure, x.values, tape.temporary("sums", (2, width)), moments[seat.index])
         seat.team.record_barrier(tape.program)
         tape.call(_pool_moments, moments, mean, variance)
-        if seat.index == 0:
-            tape.call(_follow, *running, mean, variance, aligned_copy(np.array([self.momentum])))
+        if seat.index == 0 and total > 1:
+            momentum = np.array([self.momentum])
+            tape.call(_follow, *running, mean, variance, total, momentum, seat.clock)
         tape.call(_set_factors, mean, variance, scale.values, shift.values, factors)
         tape.call(_normalise, x.values, factors, y.values)
 
@@ -127,11 +130,15 @@ def _follow(
     running_variance: np.ndarray,
     mean: np.ndarray,
     variance: np.ndarray,
+    count: int,
     momentum: np.ndarray,
+    clock: np.ndarray,
 ) -> None:
+    share = max(momentum[0], _EARLY_STEPS / (_EARLY_STEPS + clock[TAKEN])) if momentum[0] else 0.0
     for channel in range(mean.size):
-        running_mean[channel] += momentum[0] * (mean[channel] - running_mean[channel])
-        running_variance[channel] += momentum[0] * (variance[channel] - running_variance[channel])
+        unbiased = variance[channel] * count / (count - 1)
+        running_mean[channel] += share * (mean[channel] - running_mean[channel])
+        running_variance[channel] += share * (unbiased - running_variance[channel])
 
 
 @kernel

@@ -106,7 +106,7 @@ class Winograd(Direct):
         rows, run, outputs = self.filters.values.shape
         self.band, self.points = band, band + rows - 1
         self.mix_inputs, self.mix_filters, self.mix_back = _mixers(band, rows)
-        self.mixed = tape.kept(("mixed filters", band), (self.points, run, outputs))
+        self.mixed = tape.prepared("mixed filters", (self.points, run, outputs))
         plain, mixed = _flat_rows(self.filters.values), _flat_rows(self.mixed)
         tape.prepare(lambda: tape.einsum("ph,hj->pj", self.mix_filters, plain, mixed))
 
@@ -172,7 +172,7 @@ class Paired(Direct):
     def __init__(self, tape: Tape, filters: Signal, bias: np.ndarray, stride: Shape) -> None:
         rows, columns, inputs, outputs = filters.values.shape
         shape = rows, columns + stride[1], inputs, 2 * outputs
-        wide = Signal(tape.kept("paired filters", shape), tape.kept("paired errors", shape))
+        wide = Signal(tape.prepared("paired filters", shape), tape.kept("paired errors", shape))
         super().__init__(tape, wide, _repeated(tape, bias, 2), (stride[0], 2 * stride[1]))
         self.single = filters
         self.left, self.right = wide[:, :columns, :, :outputs], wide[:, stride[1] :, :, outputs:]
@@ -217,7 +217,7 @@ def backward_method(forward: Direct, filters: Signal, stride: Shape, pooled_area
 
 
 def _repeated(tape: Tape, bias: np.ndarray, times: int) -> np.ndarray:
-    repeated = tape.kept("biases", (times, bias.size))
+    repeated = tape.prepared("biases", (times, bias.size))
     tape.prepare(lambda: tape.copy(view(bias, repeated.shape, (0, 1)), repeated))
     return repeated
 

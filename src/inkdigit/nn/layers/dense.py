@@ -62,6 +62,6 @@ def _lined_up(tape: Tape, matrix: np.ndarray, name: str) -> np.ndarray:
     height, width = matrix.shape
     if width % LINE == 0:
         return matrix
-    copy = tape.kept(name, (height, width + -width % LINE))[:, :width]
+    copy = tape.prepared(name, (height, width + -width % LINE))[:, :width]
     tape.prepare(lambda: tape.copy(matrix, copy))
     return copy

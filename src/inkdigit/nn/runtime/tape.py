@@ -13,7 +13,7 @@ from inkdigit.nn.runtime.team import Team
 from inkdigit.nn.runtime.tile import LANES, WORD
 
 STEP, POSITION = 0, 1  # A clock counts the steps and the samples since the program was started,
-DRAW = 2  # and holds a number for dropout that is new at every step of a run.
+TAKEN, SEED = 2, 3  # and holds the steps of the whole run so far, and the run's seed.
 
 _ONE = aligned((1,), 1.0)
 _NO_BIAS = np.empty(0, np.float32)
@@ -26,7 +26,7 @@ class Seat:
     team: Team
     index: int
     batch: int
-    clock: np.ndarray = field(default_factory=lambda: np.zeros(3, np.int64))
+    clock: np.ndarray = field(default_factory=lambda: np.zeros(4, np.int64))
 
     def part_of(self, total: int, unit: int = 1) -> slice:
         """This thread's even part of range(total), cut at multiples of `unit`."""
@@ -59,6 +59,10 @@ class Tape:
     def kept(self, name: Hashable, shape: Shape) -> np.ndarray:
         """An array that only this layer uses."""
         return self._scratch.array((self.layer, name), shape)
+
+    def prepared(self, name: str, shape: Shape) -> np.ndarray:
+        """An array for `prepare` to fill. It must outlast programs for other shapes of batch."""
+        return self.kept((name, shape), shape)
 
     def temporary(self, name: str, shape: Shape) -> np.ndarray:
         """An array that the next layer may overwrite, which is why it tends to be in cache."""

@@ -16,13 +16,14 @@ from inkdigit.nn.runtime.memory import Scratch
 from inkdigit.nn.runtime.program import Program, kernel
 
 _ARRIVED, _ABANDONED = 0, 1
-_SPINS = 2000  # A few microseconds. A longer wait means that the core is better given to others.
-
+# Waiting spins for some tens of microseconds. A longer wait means that another thread has lost its
+# core, so this one naps. Merely yielding would hand a whole time slice to another program.
+_SPINS = 200_000
 if sys.platform == "win32":
-    _yield_core = ctypes.windll.kernel32.SwitchToThread
+    _nap = ctypes.windll.kernel32.SwitchToThread
 else:
-    _yield_core = ctypes.CDLL(None).sched_yield
-_YIELD_ADDRESS = ctypes.cast(_yield_core, ctypes.c_void_p).value or 0
+    _nap = ctypes.CDLL(None).usleep
+_NAP_ADDRESS = ctypes.cast(_nap, ctypes.c_void_p).value or 0
 
 
 class Team:
@@ -35,7 +36,7 @@ class Team:
 
     def record_barrier(self, program: Program) -> None:
         if self.size > 1:
-            program.call(_wait, self._gate, self.size, _YIELD_ADDRESS)
+            program.call(_wait, self._gate, self.size, _NAP_ADDRESS)
 
     def run(self, programs: Sequence[Program], times: int) -> None:
         """Run the programs side by side. After an exception the team cannot be used again."""
@@ -83,15 +84,18 @@ def _latest(_: Any, counters: Any, index: Any) -> Any:
 
 @intrinsic
 def _call(_: Any, address: Any) -> Any:
+    """Call the C function at `address` with the argument 1."""
+
     def write(context: Any, builder: ir.IRBuilder, _: Any, arguments: Any) -> Any:
-        function = ir.FunctionType(ir.IntType(32), []).as_pointer()
-        return builder.call(builder.inttoptr(arguments[0], function), [])
+        one = ir.IntType(32)(1)
+        function = ir.FunctionType(one.type, [one.type]).as_pointer()
+        return builder.call(builder.inttoptr(arguments[0], function), [one])
 
     return types.int32(types.int64), write
 
 
 @kernel
-def _wait(gate: np.ndarray, size: int, yield_address: int) -> None:
+def _wait(gate: np.ndarray, size: int, nap_address: int) -> None:
     everyone = (fetch_and_add(gate, 1) // size + 1) * size
     spins = 0
     while _latest(gate, _ARRIVED) < everyone:
@@ -99,4 +103,4 @@ def _wait(gate: np.ndarray, size: int, yield_address: int) -> None:
         if _latest(gate, _ABANDONED):
             raise _Abandoned
         if spins > _SPINS:
-            _call(yield_address)
+            _call(nap_address)
