@@ -23,8 +23,8 @@ __all__ = ["InkdigitError", *_HOMES]
 
 
 def __getattr__(name: str) -> Any:
-    if name == "nn":
-        return import_module("inkdigit.nn")
+    if name in ("nn", "sklearn"):
+        return import_module(f"inkdigit.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'inkdigit' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)

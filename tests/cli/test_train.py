@@ -61,6 +61,10 @@ def test_ctrl_c_keeps_a_model_and_the_same_command_resumes(run, tmp_path):
         stopped = json.loads(process.communicate()[0])
     assert (process.returncode, stopped["finished"]) == (130, False)
     assert inkdigit.evaluate(tmp_path / stopped["model"]).accuracy > 0.6
+    other = "train digits.csv --recipe classic"
+    assert "classic-2.safetensors" in run(other).stdout
+    assert "other data or settings" in run(f"{other} --out classic.safetensors").stderr
+    (tmp_path / "classic-2.safetensors").unlink()
     resumed = run(train)
     assert "epoch 1/" not in resumed.stderr
     assert json.loads(resumed.stdout)["finished"]

@@ -91,7 +91,7 @@ def test_the_command_writes_a_file_that_explains_itself(digit_model_file, tmp_pa
         key: json.loads(text) for key, text in session.get_modelmeta().custom_metadata_map.items()
     }
     assert notes["alphabet"] == list("0123456789")
-    assert notes["form"] == {"height": 28, "width": 28, "threshold": None}
+    assert notes["form"] == {"height": 28, "width": 28, "threshold": None, "fill": 20 / 28}
     assert session.get_inputs()[0].shape == ["batch", 28, 28]
     again = export("--out", "a.onnx")
     assert (again.returncode, "--force" in again.stderr) == (1, True)

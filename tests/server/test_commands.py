@@ -44,7 +44,7 @@ def test_push_list_and_pull(run, client, digit_model_file, tmp_path):
     assert run("models --server URL").splitlines()[1].split()[:2] == ["pushed", "yes"]
     assert run("models --server URL pull").strip() == "pushed.safetensors"
     assert (tmp_path / "pushed.safetensors").read_bytes() == digit_model_file.read_bytes()
-    assert "--overwrite" in run("models pull pushed --server URL", status=1)
+    assert "--force" in run("models pull pushed --server URL", status=1)
 
 
 def test_errors_are_one_line(run, server):

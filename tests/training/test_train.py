@@ -9,6 +9,7 @@ import inkdigit
 from inkdigit import InkdigitError
 from inkdigit.data import Samples, mnist
 from inkdigit.data.augment import Augmentation
+from inkdigit.model import InputForm
 from inkdigit.nn import textbook
 from inkdigit.training import Recipe, loop
 
@@ -132,3 +133,32 @@ def test_augmentation_does_only_what_it_is_asked(digits):
     turned = Augmentation(rotate=30).applied(images, random)
     assert turned.sum() == pytest.approx(images.sum(), rel=0.01)
     assert (turned != images).any((1, 2)).mean() > 0.95
+
+
+def test_a_run_of_a_few_steps_tests_nearly_as_well_as_it_trained(digits):
+    model = inkdigit.train(digits[0].take(range(300)), test=digits[1], epochs=3)
+    assert model.metrics["test_accuracy"] > 0.8
+
+
+def test_file_order_is_not_kept_if_it_is_one_class_after_another(digits):
+    by_label = digits[0].take(np.argsort(digits[0].labels))
+    assert inkdigit.train(by_label, test=digits[1], recipe="classic").metrics["test_accuracy"] > 0.7
+
+
+def test_pictures_are_read_at_the_scale_of_the_training_data(digits, digit_model):
+    assert digit_model.form.fill == pytest.approx(20 / 28)
+    tight = InputForm(16, 16, fill=1)
+    model = inkdigit.train(replace(digits[0], images=digits[0].prepared(tight)), recipe="mlp")
+    assert model.form == tight
+    assert inkdigit.evaluate(model, digits[1]).accuracy > 0.85
+
+
+def test_a_batch_too_small_for_batch_norm_is_refused(digits):
+    with pytest.raises(InkdigitError, match="--batch of 4 or more"):
+        inkdigit.train(digits[0], batch=1)
+
+
+def test_numpy_numbers_serve_as_settings(digits):
+    one = np.int64(1)
+    model = inkdigit.train(digits[0], recipe="mlp", seed=one, epochs=one, hidden=np.array([8, 4]))
+    assert inkdigit.Model.from_bytes(model.to_bytes()).metrics["seed"] == 1

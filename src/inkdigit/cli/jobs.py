@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from inkdigit.cli.remote import AsJson, Server, connect, follow, print_json
+from inkdigit.cli.remote import AsJson, Server, connect, follow, inherited, print_json
 from inkdigit.cli.terminal import percent, print_table
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def _jobs(context: typer.Context, server: Server = None, as_json: AsJson = False
 def list_jobs(context: typer.Context, server: Server = None, as_json: AsJson = False) -> None:
     """List the jobs, newest first. This is the default."""
     found = connect(context, server).jobs(_LISTED)
-    if as_json:
+    if as_json or inherited(context, "as_json"):
         return print_json(found)
     rows = (
         [

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from inkdigit.cli.remote import AsJson, Server, as_name, connect, print_json
+from inkdigit.cli.remote import AsJson, Server, as_name, connect, inherited, print_json
 from inkdigit.cli.terminal import percent, print_table
 from inkdigit.errors import InkdigitError
 from inkdigit.files import write_atomically
@@ -25,7 +25,7 @@ def _models(context: typer.Context, server: Server = None, as_json: AsJson = Fal
 def list_models(context: typer.Context, server: Server = None, as_json: AsJson = False) -> None:
     """List the models, newest first. This is the default."""
     found = connect(context, server).models()
-    if as_json:
+    if as_json or inherited(context, "as_json"):
         return print_json(found)
     rows = (
         [
@@ -51,17 +51,15 @@ def pull(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="By default NAME.safetensors.")
     ] = None,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace an existing file.")
-    ] = False,
+    force: Annotated[bool, typer.Option("--force", help="Replace an existing file.")] = False,
     server: Server = None,
 ) -> None:
     """Download a model to a file."""
     client = connect(context, server)
     model = client.model_info(name) if name else client.status().promoted
     file = out or Path(f"{as_name(model.name)}.safetensors")
-    if file.exists() and not overwrite:
-        raise InkdigitError(f"{file}: this file exists. Choose another --out, or add --overwrite.")
+    if file.exists() and not force:
+        raise InkdigitError(f"{file}: this file exists. Choose another --out, or add --force.")
     write_atomically(file, client.download(model))
     print(file)
 

@@ -30,11 +30,14 @@ _log = logging.getLogger(__name__)
 
 
 def connect(context: typer.Context, url: str | None) -> Client:
-    """`--server` may stand before or after a subcommand."""
     from inkdigit.client import Client
 
-    outer = context.parent.params if context.parent else {}
-    return context.with_resource(Client(url or outer.get("server")))
+    return context.with_resource(Client(url or inherited(context, "server")))
+
+
+def inherited(context: typer.Context, option: str) -> Any:
+    """`--server` and `--json` may stand before a subcommand as well as after it."""
+    return context.parent.params.get(option) if context.parent else None
 
 
 def model_from_server(url: str, name: str | None) -> Model:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -73,7 +75,9 @@ def train(
     from inkdigit import training
 
     chosen = training.Recipe.load(recipe) if recipe else None
-    out = out or _unused_name("tuned" if start else chosen.name if chosen else "fast")
+    stem = "tuned" if start else chosen.name if chosen else "fast"
+    others = iter(()) if out else _unused_names(stem)
+    out = out or next(others)
     replacing = _claim(out, force)
     layout = label_column, shape, transposed
     run: dict[str, Any] = {
@@ -96,13 +100,35 @@ def train(
         from inkdigit.cli.remote import train_on_server
 
         model = train_on_server(server, name=out.stem, **run)
+        if warning := model.metrics.get("warning"):
+            _tell(warning)
     else:
-        model = training.train(threads=threads, checkpoint=_checkpoint_of(out), **run)
+        model, out, replacing = _train_here(run | {"threads": threads}, out, others, force)
     _save(model, out, replacing)
     print(json.dumps({"model": str(out), **model.metrics}) if as_json else _summary(model, out))
     if not model.metrics["finished"]:
-        print("Stopped early. Run the same command again to go on.", file=sys.stderr)
+        _tell("Stopped early. Run the same command again to go on.")
         raise typer.Exit(_INTERRUPTED)
+
+
+def _train_here(
+    run: dict[str, Any], out: Path, others: Iterator[Path], force: bool
+) -> tuple[Model, Path, bool]:
+    """The model, its file, and whether that is replaced. Another run's checkpoint is left alone."""
+    from inkdigit.training import train
+    from inkdigit.training.checkpoint import OtherRun
+
+    while True:
+        replacing = _claim(out, force)
+        try:
+            return train(checkpoint=_checkpoint_of(out), **run), out, replacing
+        except OtherRun:
+            if other := next(others, None):
+                out = other
+            elif force:
+                _checkpoint_of(out).unlink()
+            else:
+                raise
 
 
 def _checkpoint_of(out: Path) -> Path:
@@ -119,10 +145,10 @@ def _is_stopped_run(out: Path) -> bool:
         return False
 
 
-def _unused_name(stem: str) -> Path:
+def _unused_names(stem: str) -> Iterator[Path]:
     stem = Path(stem).name or "model"
     names = (Path(f"{stem}-{n}.safetensors" if n > 1 else f"{stem}.safetensors") for n in count(1))
-    return next(name for name in names if not name.exists() or _is_stopped_run(name))
+    return (name for name in names if not name.exists() or _is_stopped_run(name))
 
 
 def _claim(out: Path, force: bool) -> bool:
@@ -161,9 +187,14 @@ def _show(progress: Progress) -> None:
         progress.epoch_done and (progress.epochs - progress.epoch) % -(-progress.epochs // 30) == 0
     )
     if sys.stderr.isatty():
-        print(f"\r{line:76}", end="\n" if stays else "\r", file=sys.stderr, flush=True)
+        _tell(f"\r{line:76}", end="\n" if stays else "\r")
     elif stays:
-        print(line, file=sys.stderr)
+        _tell(line)
+
+
+def _tell(text: str, end: str = "\n") -> None:
+    with suppress(BrokenPipeError):  # Nobody is watching, which is no reason to lose the run.
+        print(text, end=end, file=sys.stderr, flush=True)
 
 
 def _summary(model: Model, out: Path) -> str:

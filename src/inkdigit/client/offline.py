@@ -78,7 +78,7 @@ class Client(Api):
         return read(source, self.model(model), mode, **options)
 
     def correct(
-        self, picture: Source, text: str, *, id: str | None = None, writer: str = ""
+        self, picture: Source, text: str | int, *, id: str | None = None, writer: str = ""
     ) -> str:
         """Record what a drawing or crop really says, and send it now or when the server is back.
 
@@ -87,7 +87,7 @@ class Client(Api):
         png = _as_png(picture)
         id = id or _digest(png)
         with explained():
-            self._outbox.add(Correction(id=id, picture=png, text=text.strip(), writer=writer))
+            self._outbox.add(Correction(id=id, picture=png, text=str(text).strip(), writer=writer))
         self._try_to_flush()
         return id
 

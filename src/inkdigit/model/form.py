@@ -16,6 +16,7 @@ class InputForm:
     height: int = 28
     width: int | None = 28
     threshold: int | None = None  # If given, pixels above it are full ink and the rest paper.
+    fill: float = 20 / 28  # The share of its box that a character's longer side takes, as in MNIST.
 
     def __post_init__(self) -> None:
         for side in (self.height,) if self.width is None else (self.height, self.width):
@@ -23,6 +24,8 @@ class InputForm:
                 raise InkdigitError(f"a picture's side must be from 1 to {_LONGEST_SIDE} pixels.")
         if self.threshold is not None and self.threshold not in range(255):
             raise InkdigitError("the threshold must be a whole number from 0 to 254.")
+        if not isinstance(self.fill, int | float) or not 0 < self.fill <= 1:
+            raise InkdigitError("the fill must be above 0 and at most 1.")
 
     @property
     def is_line(self) -> bool:

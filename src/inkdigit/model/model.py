@@ -14,9 +14,10 @@ from inkdigit.errors import InkdigitError
 from inkdigit.files import write_atomically
 from inkdigit.model import file
 from inkdigit.model.calibration import Calibration
-from inkdigit.model.decoding import Reading, decode_classes, decode_line
+from inkdigit.model.decoding import Reading, decode_classes
 from inkdigit.model.form import InputForm
 from inkdigit.model.pattern import Pattern
+from inkdigit.model.second_look import read_lines
 
 Images = np.ndarray | Sequence[np.ndarray]  # Each (height, width) uint8, from `form.prepare`.
 
@@ -84,10 +85,10 @@ class Model:
 
     def read(self, images: Images, pattern: Pattern | None = None) -> list[Reading]:
         """A reading for each prepared image. Any number of threads may call this at once."""
-        scores, meaning = self.scores(images), (self.alphabet, self.calibration, pattern)
+        meaning = self.alphabet, self.calibration, pattern
         if self.form.is_line:
-            return [decode_line(frames, *meaning) for frames in scores]
-        return decode_classes(scores, *meaning)
+            return read_lines(self.scores, images, *meaning)
+        return decode_classes(self.scores(images), *meaning)
 
     def activations(self, image: np.ndarray) -> list[tuple[str, np.ndarray]]:
         """Each layer's kind and its values for an image: (height, width, channels) or (units,)."""

@@ -18,6 +18,7 @@ from inkdigit.vision.pictures import open_picture
 
 MAX_WEIGHTS = 10_000_000
 MAX_EPOCHS = 1_000
+MAX_LEAST_STEPS = 10_000  # small data gets more epochs to make these, but they are short
 MAX_CORRECTIONS = 5_000  # the newest, in one job
 _MAX_CORRECTION_PIXELS = 400_000_000
 _LONGEST_NAME = 255
@@ -36,6 +37,8 @@ def approve(request: JobRequest, store: Store) -> JobRequest:
     chosen = Recipe.load(recipe(request) or "fast").changed(**request.settings)
     if not chosen.name.isprintable() or len(chosen.name) > _LONGEST_NAME:
         raise InkdigitError("The recipe's name must be a short line of text. Rename it.")
+    if chosen.least_steps > MAX_LEAST_STEPS:
+        raise InkdigitError(f"least_steps may be at most {MAX_LEAST_STEPS:,} here. Ask for fewer.")
     if chosen.epochs > MAX_EPOCHS:
         raise InkdigitError(f"A job may have at most {MAX_EPOCHS:,} epochs. Ask for fewer.")
     if request.start or request.corrections:

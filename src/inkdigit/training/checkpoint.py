@@ -19,6 +19,10 @@ from inkdigit.model.file import notes_and_arrays, with_notes
 _EVERY_SECONDS = 5
 
 
+class OtherRun(InkdigitError):
+    """The checkpoint is there, but it is not this run's."""
+
+
 @dataclass
 class State:
     history: list[dict[str, Any]] = field(default_factory=list)  # An entry for each whole epoch.
@@ -65,9 +69,9 @@ class Checkpoint:
                 f"{self.path}: a damaged checkpoint. Delete it to start again."
             ) from None
         if not ours:
-            raise InkdigitError(
+            raise OtherRun(
                 f"{self.path}: the checkpoint of a run with other data or settings. Repeat that "
-                "run to finish it, delete this file, or choose another --out."
+                "run to finish it, choose another --out, or add --force."
             )
         logging.getLogger(__name__).info("Resuming from %s", self.path)
         return state
