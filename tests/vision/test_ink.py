@@ -96,6 +96,7 @@ def test_a_digit_is_boxed_and_centred_as_in_mnist():
     digit = as_digit(seven())
     mass = cv2.moments(digit)
     assert np.count_nonzero(digit.any(1)) == 20
+    assert as_digit(seven(), 8, 8, fill=1).any(1).all()
     assert (mass["m10"] / mass["m00"], mass["m01"] / mass["m00"]) == pytest.approx((14, 14), abs=2)
 
 

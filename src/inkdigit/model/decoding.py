@@ -25,6 +25,7 @@ from inkdigit.model.symbols import (
 
 _ALTERNATIVES = 3
 _WORTH_SHOWING = 0.005
+_WORTH_SPELLING = 0.1  # searching a word for its likeliest digits is slow, and changes nothing
 _MISFIT = 0.05  # a pattern makes what does not fit it this much less likely, never impossible
 _UNUSUAL = 0.1  # likewise for shapes such as 9/880, where the slash is more probably a 1
 _BOLDNESS = 1.8  # on unfamiliar writing, networks drop digits more often than they invent them
@@ -173,7 +174,7 @@ def _number_chances(frames: np.ndarray, alphabet: tuple[str, ...]) -> dict[str, 
     share = float(digit.sum() / (digit.sum() + other.sum() + 1e-12))
     number = no_other - neither + mixed * _BESIDE_LETTERS * share
     chances = defaultdict(float, {"": min(max(1 - number, 0), 1)})
-    if number < _WORTH_SHOWING:
+    if number < _WORTH_SPELLING:
         return chances
     # Within a number, what looks like a letter is an odd digit.
     frames[:, is_digit] *= (1 + other / (digit + 1e-30))[:, None]

@@ -16,13 +16,15 @@ _DIGIT_PEN = 2.2 / 20  # and this is its usual stroke
 _STEEPEST = 0.3  # rise over run of the steepest line that is levelled
 
 
-def as_digit(ink: np.ndarray, height: int = 28, width: int = 28) -> np.ndarray:
-    """One character as in MNIST: fitted into a box, then centred by its mass. (height, width)"""
+def as_digit(
+    ink: np.ndarray, height: int = 28, width: int = 28, fill: float = _DIGIT_FILL
+) -> np.ndarray:
+    """One character as in MNIST: fitted to `fill` of (height, width), then centred by its mass."""
     writing = _cropped(ink)
     if writing is None:
         return np.zeros((height, width), np.uint8)
     writing = _thickened(writing, _DIGIT_PEN * max(writing.shape) - pen_width(writing))
-    small = _scaled(writing, _DIGIT_FILL * min(height / len(writing), width / writing.shape[1]))
+    small = _scaled(writing, fill * min(height / len(writing), width / writing.shape[1]))
     mass = cv2.moments(small)
     total = max(mass["m00"], 1)
     x = np.clip(round(width / 2 - mass["m10"] / total), 0, width - small.shape[1])
