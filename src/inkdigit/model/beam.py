@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-_BEAM = 12
-_NEGLIGIBLE = 2e-4  # symbols less likely than this in a frame are not followed
+_BEAM = 10
+_NEGLIGIBLE = 1e-3  # paths this much less likely than the best are not followed
 
 
 def likeliest(frames: np.ndarray, alphabet: Sequence[str]) -> dict[str, float]:
@@ -15,12 +15,17 @@ def likeliest(frames: np.ndarray, alphabet: Sequence[str]) -> dict[str, float]:
     beam = {"": [1.0, 0.0]}
     for options in _options(frames, alphabet):
         grown: dict[str, list[float]] = defaultdict(lambda: [0.0, 0.0])
+        floor = _NEGLIGIBLE * max(map(sum, beam.values())) * options[0][1]
         for prefix, (closed, running) in beam.items():
+            least = floor / (closed + running)
             for symbol, chance in options:
+                if chance < least:
+                    break
                 if not symbol:
                     grown[prefix][0] += (closed + running) * chance
                 elif prefix.endswith(symbol):  # a repeat needs a blank in between
-                    grown[prefix][1] += running * chance
+                    if running:
+                        grown[prefix][1] += running * chance
                     if closed:
                         grown[prefix + symbol][1] += closed * chance
                 else:
@@ -32,7 +37,7 @@ def likeliest(frames: np.ndarray, alphabet: Sequence[str]) -> dict[str, float]:
 
 
 def _options(frames: np.ndarray, alphabet: Sequence[str]) -> list[list[tuple[str, float]]]:
-    """The symbols worth following in each frame, with runs of sure blanks cut to one."""
+    """The symbols worth following in each frame, best first; sure blanks in a row count once."""
     likely = frames >= np.minimum(_NEGLIGIBLE, frames.max(1, keepdims=True))
     idle = ~likely[:, 1:].any(1)
     likely[1:][idle[1:] & idle[:-1]] = False
@@ -42,4 +47,4 @@ def _options(frames: np.ndarray, alphabet: Sequence[str]) -> list[list[tuple[str
         rows.tolist(), columns.tolist(), frames[likely].tolist(), strict=True
     ):
         options[row].append((alphabet[column], chance))
-    return list(options.values())
+    return [sorted(each, key=lambda option: -option[1]) for each in options.values()]
