@@ -84,10 +84,17 @@ def test_annotated_and_stage_pictures_do_not_replace_each_other(examples, tmp_pa
     assert len(list((tmp_path / "stages").iterdir())) == 8
 
 
-def test_results_never_replace_a_picture(stack):
-    before = (stack / "scan2.png").read_bytes()
-    assert "replace an input" in str(run(stack, "--out", stack / "scan2.png").exception)
-    assert (stack / "scan2.png").read_bytes() == before
+@pytest.mark.parametrize("name", ["scan2.png", "labels.csv", "model.safetensors", "form.toml"])
+def test_results_never_replace_an_input(stack, name):
+    (stack / name).write_text("precious")
+    assert "replace an input" in str(run(stack, "--out", stack / name).exception)
+    assert (stack / name).read_text() == "precious"
+
+
+@pytest.mark.parametrize("source", [".", ["a.png"]])
+def test_read_points_to_read_all_for_several_pictures(source):
+    with pytest.raises(inkdigit.InkdigitError, match="read_all"):
+        inkdigit.read(source)
 
 
 def test_a_mistyped_path_leaves_earlier_results_alone(tmp_path):

@@ -107,7 +107,11 @@ def read(
     from inkdigit.reading import read_all
 
     format = format or Format(_FORMAT_OF.get(out.suffix.lower(), "text") if out else "text")
-    _check_destination(out, format, [*paths, *filter(None, [template])])
+    _check_destination(out, format, [*paths, *map(Path, filter(None, [template, model]))])
+    if (template or annotate or stages) and any(map(holds_samples, paths)):
+        raise typer.BadParameter(
+            "--template, --annotate and --stages are for pictures, not CSV or IDX."
+        )
     chosen = _model(model, server)
     rows_of = partial(
         _rows,
@@ -158,7 +162,11 @@ def _check_destination(out: Path | None, format: Format, inputs: list[Path]) -> 
             raise typer.BadParameter("XLSX cannot be shown here. Add --out FILE.xlsx.")
     elif (out.exists() and not out.is_file()) or not out.parent.is_dir():
         raise InkdigitError(f"{out}: cannot be written. Name a file in a folder that exists.")
-    elif out.suffix.lower() in PICTURE_SUFFIXES or out.resolve() in map(Path.resolve, inputs):
+    elif (
+        out.suffix.lower() in {*PICTURE_SUFFIXES, ".safetensors", ".toml"}
+        or (out.name.lower() == "labels.csv" and out.exists())
+        or out.resolve() in map(Path.resolve, inputs)
+    ):
         raise InkdigitError(f"{out}: results would replace an input. Give --out another name.")
 
 

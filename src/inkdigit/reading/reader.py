@@ -41,6 +41,12 @@ def read(
     marked for review. With a `template`, its fields are read. Type on a page is left out unless
     `printed` is set. Of a many-page file this reads the first page: see `read_all`.
     """
+    if not isinstance(source, Source):
+        raise InkdigitError(
+            f"A {type(source).__name__} is not a picture. For several, use read_all."
+        )
+    if isinstance(source, str | Path) and Path(source).is_dir():
+        raise InkdigitError(f"{source}: a folder. Use read_all.")
     reader = Reader.of(model, mode, pattern, template, printed)
     return reader.read(source, name or name_of(source))[0]
 

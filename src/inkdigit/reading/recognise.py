@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from math import sqrt
 
 import numpy as np
 
 from inkdigit.model import Model
-from inkdigit.model.decoding import Reading, class_chances, decode_line, judge
+from inkdigit.model.decoding import Reading, class_chances, judge
 from inkdigit.model.pattern import Pattern
+from inkdigit.model.second_look import read_lines
 from inkdigit.model.symbols import is_number
 from inkdigit.vision.characters import cut_characters
 
@@ -37,10 +39,11 @@ def recognise(
     if has_point is None or not model.form.is_line:
         return model.read(images, pattern)
     doubt = _NO_POINT * np.isin(model.alphabet, [".", ","])
-    return [
-        decode_line(scores if has else scores - doubt, model.alphabet, model.calibration, pattern)
-        for scores, has in zip(model.scores(images), has_point, strict=True)
-    ]
+    meaning = model.alphabet, model.calibration, pattern
+    pointed = iter(model.read([*compress(images, has_point)], pattern))
+    others = [image for image, has in zip(images, has_point, strict=True) if not has]
+    plain = iter(read_lines(lambda some: [s - doubt for s in model.scores(some)], others, *meaning))
+    return [next(pointed if has else plain) for has in has_point]
 
 
 def cuts_digits(model: Model) -> bool:

@@ -33,7 +33,7 @@ class Form:
             cv2.morphologyEx(print_, cv2.MORPH_OPEN, np.ones((9, 9), np.uint8)),
             np.ones((13, 13), np.uint8),
         )
-        return cls(print_ & ~(rim | blots))
+        return cls(cv2.subtract(print_, cv2.max(rim, blots)))
 
     @cached_property
     def features(self) -> tuple[np.ndarray, np.ndarray | None]:
@@ -89,10 +89,10 @@ class Form:
             winSize=(window, window),
             maxLevel=window // 16,
         )
-        followed = followed.ravel() > 0
-        if followed.sum() < _FEWEST_MATCHES:
+        kept = followed.ravel() > 0
+        if kept.sum() < _FEWEST_MATCHES:
             return None
-        nudge, _ = cv2.findHomography(self.corners[followed], ends[followed], cv2.RANSAC, 2.5)
+        nudge, _ = cv2.findHomography(self.corners[kept], ends[kept], cv2.RANSAC, 2.5)
         return None if nudge is None else matrix @ nudge
 
     def _is_sensible(self, matrix: np.ndarray) -> bool:

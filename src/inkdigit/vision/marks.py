@@ -68,7 +68,7 @@ class Marks:
 
     def inside(self, edges: Sequence[float]) -> "Marks":
         """Those whose centres lie within left, top, right and bottom."""
-        return self.take(((self.centres > edges[:2]) & (self.centres < edges[2:])).all(1))
+        return self.take(np.minimum(self.centres - edges[:2], edges[2:] - self.centres).min(1) > 0)
 
     def crop(self, which: np.ndarray) -> np.ndarray:
         """The ink of some marks alone, each at full strength."""

@@ -61,7 +61,7 @@ def _is_light_on_dark(survey: np.ndarray) -> bool:
     even = cv2.morphologyEx(median, cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8)) < 40
     size = grey.shape[::-1]
     residue = cv2.subtract(grey, cv2.resize(median, size), dtype=cv2.CV_32F)
-    residue *= cv2.resize(even.view(np.uint8), size, interpolation=cv2.INTER_NEAREST)
+    residue = residue * cv2.resize(even.view(np.uint8), size, interpolation=cv2.INTER_NEAREST)
     cubes = residue * residue * residue
     # Specks of light on a dark desk must not outvote faint writing on a bright sheet.
     odds = 1.5 if np.mean(median > 128) < 0.1 else 6
@@ -92,7 +92,7 @@ def _has_broad_strokes(fine: np.ndarray, broad: np.ndarray) -> bool:
     """Whether there are large characters that are too broad for the fine pen."""
     _, labels, stats, _ = cv2.connectedComponentsWithStats((broad > 90).view(np.uint8))
     starts, sizes = stats[:, :2], stats[:, 2:4]
-    clear = ((starts > 0) & (starts + sizes < broad.shape[::-1])).all(1)
+    clear = np.minimum(starts, broad.shape[::-1] - starts - sizes).min(1) > 0
     clear[0] = False
     large = clear & (sizes.max(1) > min(broad.shape) / 8)
     if not 0 < clear.sum() < 60 or not large.any():

@@ -41,7 +41,7 @@ def cut_off_rules(strokes: Rules, known: Rules, outline: np.ndarray) -> Rules:
     straight = (strokes - known).where(lambda s: s.bow < 1 + 0.015 * len(s) and len(s) < longest)
     stubs = straight - straight.within(outline, 4, at=0).within(outline, 4, at=1)
     meets = crossings(stubs + known)
-    across, down = meets.any(1)[: len(stubs.across)], meets.any(0)[: len(stubs.down)]
+    across, down = meets[: len(stubs.across)].sum(1), meets[:, : len(stubs.down)].sum(0)
     return stubs.part(np.flatnonzero(across), np.flatnonzero(down))
 
 

@@ -114,7 +114,7 @@ def _sheet_hull(paper: Paper) -> np.ndarray | None:
     beyond = cv2.fillConvexPoly(np.ones(labels.shape, np.uint8), hull.astype(np.int32), (0,))
     beyond = cv2.erode(beyond, np.ones((9, 9), np.uint8))
     ink = cv2.resize(paper.ink, labels.shape[::-1], interpolation=cv2.INTER_NEAREST)
-    is_bare = np.count_nonzero(beyond & (ink > 80)) < 0.1 * np.count_nonzero(ink > 80)
+    is_bare = np.count_nonzero((beyond > 0) & (ink > 80)) < 0.1 * np.count_nonzero(ink > 80)
     return hull if is_bare and _four_corners(hull, labels.shape[::-1]) is not None else None
 
 

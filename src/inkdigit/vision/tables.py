@@ -56,7 +56,9 @@ class Table:
         rows = np.sum([line.at(x) < y for line in self.across], 0) - 1
         columns = np.sum([line.at(y) < x for line in self.down], 0) - 1
         cells = np.stack([rows, columns], 1)
-        inside = ((cells >= 0) & (cells < (len(self.across) - 1, len(self.down) - 1))).all(1)
+        inside = (
+            (cells.min(1) >= 0) & (rows < len(self.across) - 1) & (columns < len(self.down) - 1)
+        )
         return np.where(inside[:, None], cells, -1)
 
     def rooms(self, points: np.ndarray) -> np.ndarray:
