@@ -41,7 +41,7 @@ class InputForm:
 
         if self.width is None:
             return normalise.as_line(ink, self.height)
-        return normalise.as_digit(ink, self.height, self.width)
+        return normalise.as_digit(ink, self.height, self.width, self.fill)
 
     def inputs(self, images: np.ndarray) -> np.ndarray:
         """Prepared images (..., height, width) as the network takes them, with a channel axis."""
