@@ -1,6 +1,11 @@
+import signal
+
 import pytest
 
 import inkdigit
+
+# A shell's background jobs are born ignoring Ctrl-C, as would be every process that tests start.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -49,13 +49,7 @@ def test_no_model_is_overwritten_unasked(run, tmp_path):
 def test_ctrl_c_keeps_a_model_and_the_same_command_resumes(run, tmp_path):
     train = "train --recipe classic --epochs 10 --json"
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-
-    def hear_ctrl_c():  # A shell's background jobs are born ignoring it.
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    with subprocess.Popen(
-        [*COMMAND, *train.split()], cwd=tmp_path, preexec_fn=hear_ctrl_c, **pipes
-    ) as process:
+    with subprocess.Popen([*COMMAND, *train.split()], cwd=tmp_path, **pipes) as process:
         next(line for line in process.stderr if line.startswith("epoch 1/"))
         process.send_signal(signal.SIGINT)
         stopped = json.loads(process.communicate()[0])

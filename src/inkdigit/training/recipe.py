@@ -33,7 +33,7 @@ _RANGES = {  # Both ends are allowed. Whole ends ask for a whole number.
     "epochs": (1, 1_000_000),
     "least_steps": (0, 1_000_000),
     "batch": (1, 1_000_000),
-    "rate": (1e-12, 1e6),
+    "rate": (1e-12, 1e12),
     "warmup": (0.0, 0.99),
     "momentum": (0.0, 0.9999),
     "decay": (0.0, 100.0),
@@ -167,7 +167,8 @@ def _check_setting(name: str, value: Any) -> None:
         raise InkdigitError(f"{name} must be one of {choices}; not {value!r}.")
     if name in _RANGES:
         low, high = _RANGES[name]
-        kind = "whole number" if isinstance(low, int) else "number"
+        kind, style = ("whole number", ",") if isinstance(low, int) else ("number", "g")
         fits = isinstance(value, int | type(low)) and not isinstance(value, bool)
         if not (fits and low <= value <= high):
-            raise InkdigitError(f"{name} must be a {kind} from {low:,} to {high:,}, not {value!r}.")
+            limits = f"from {low:{style}} to {high:{style}}"
+            raise InkdigitError(f"{name} must be a {kind} {limits}, not {value!r}.")
