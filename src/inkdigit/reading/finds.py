@@ -14,7 +14,6 @@ from inkdigit.vision.cutouts import ruled_ink, word_ink
 from inkdigit.vision.groups import bounds_of
 from inkdigit.vision.layout import Layout
 from inkdigit.vision.marks import Marks
-from inkdigit.vision.punctuation import has_point
 from inkdigit.vision.sheet import corners_of
 from inkdigit.vision.words import at_spaces
 
@@ -98,7 +97,7 @@ def _read(
 ) -> list[Find]:
     marks = layout.marks
     inks = [word_ink(marks, word, layout.rooms) for word in words]
-    readings = recognise(model, inks, pattern, [has_point(marks, word) for word in words])
+    readings = recognise(model, inks, pattern)
     readings = _with_second_look(readings, words, layout, model, pattern)
     return [
         _find(layout, word, reading, ink.shape[1] / len(ink))
@@ -143,8 +142,7 @@ def _with_second_look(
         if np.ptp(layout.rooms[word]) == 0  # the boxes of a row would read as 1s
         if (ink := ruled_ink(layout.marks, word, layout.view.ink)) is not None
     }
-    points = [has_point(layout.marks, words[index]) for index in inks]
-    seconds = dict(zip(inks, recognise(model, [*inks.values()], pattern, points), strict=True))
+    seconds = dict(zip(inks, recognise(model, [*inks.values()], pattern), strict=True))
     return [
         pooled(reading, seconds[index], model, pattern) if index in seconds else reading
         for index, reading in enumerate(readings)

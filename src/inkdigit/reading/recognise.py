@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import compress
 from math import sqrt
 
 import numpy as np
@@ -10,40 +9,21 @@ import numpy as np
 from inkdigit.model import Model
 from inkdigit.model.decoding import Reading, class_chances, judge
 from inkdigit.model.pattern import Pattern
-from inkdigit.model.second_look import read_lines
 from inkdigit.model.symbols import is_number
 from inkdigit.vision.characters import cut_characters
 
 NOTHING = Reading("", 1.0, False)
 _UNLISTED = 0.002  # the chance of a text that a reading does not even offer
-_NO_POINT = 2.5  # taken off the logit of a point that could only be stuck to a digit
 _CANDIDATES = 24  # texts kept while a classifier's digits are combined
 
 
 def recognise(
-    model: Model,
-    inks: Sequence[np.ndarray],
-    pattern: Pattern | None = None,
-    has_point: Sequence[bool] | None = None,
+    model: Model, inks: Sequence[np.ndarray], pattern: Pattern | None = None
 ) -> list[Reading]:
-    """A reading for each crop, which holds the ink of one number.
-
-    `has_point` says which have a loose mark that might be one. A line reader has learnt that points
-    can be too faint to see, and would otherwise suspect one in every gap.
-    """
-    if not inks:
-        return []
+    """A reading for each crop, which holds the ink of one number."""
     if cuts_digits(model):
         return [_by_characters(model, ink, pattern) for ink in inks]
-    images = [model.form.prepare(ink) for ink in inks]
-    if has_point is None or not model.form.is_line:
-        return model.read(images, pattern)
-    doubt = _NO_POINT * np.isin(model.alphabet, [".", ","])
-    meaning = model.alphabet, model.calibration, pattern
-    pointed = iter(model.read([*compress(images, has_point)], pattern))
-    others = [image for image, has in zip(images, has_point, strict=True) if not has]
-    plain = iter(read_lines(lambda some: [s - doubt for s in model.scores(some)], others, *meaning))
-    return [next(pointed if has else plain) for has in has_point]
+    return model.read([model.form.prepare(ink) for ink in inks], pattern) if inks else []
 
 
 def cuts_digits(model: Model) -> bool:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from inkdigit.vision.groups import level_pairs
-from inkdigit.vision.marks import Marks
 
 SMALL = 0.5  # of its neighbour's height: a lower mark is no digit
 _TOUCHING = 0.12
@@ -47,13 +46,6 @@ def attachments(edges: np.ndarray, rooms: np.ndarray, size: float) -> tuple[np.n
     pairs = pairs.take(np.argsort(pairs.gap.clip(0) + 2 * off_line))
     pairs = pairs.take(_holds(pairs, edges))
     return pairs.mark, pairs.word
-
-
-def has_point(marks: Marks, word: np.ndarray) -> bool:
-    """Whether a word has a loose mark that starts low enough to be a point or a comma."""
-    top, bottom = marks.edges[word, 1::2].T
-    is_low = top > top.min() + 0.25 * (bottom.max() - top.min())
-    return bool((is_low & (bottom - top < 0.7 * (bottom - top).max())).any())
 
 
 def _pairs(edges: np.ndarray, size: float) -> _Pairs:
