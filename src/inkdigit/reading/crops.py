@@ -55,8 +55,9 @@ def seen(source: Source, model: Model | str | Path = "default") -> list[np.ndarr
 
 
 def is_crop_sized(width: int, height: int) -> bool:
-    """Whether a picture is more likely one number than a page: small, or a low strip."""
-    return width * height <= _CROP_PIXELS * (2 if height < 200 else 1)
+    """Whether a picture is more likely one number than a page: small, a strip or a canvas."""
+    is_strip_or_canvas = height < 200 or abs(width - height) < 0.1 * height
+    return width * height <= _CROP_PIXELS * (2.6 if is_strip_or_canvas else 1)
 
 
 def is_one_line(ink: np.ndarray) -> bool:
@@ -70,7 +71,7 @@ def is_one_line(ink: np.ndarray) -> bool:
     tallest = boxes[:, 3].max()
     left, top, width, height = boxes[boxes[:, 3] > 0.3 * tallest].T
     gaps = left[1:] - np.maximum.accumulate(left + width)[:-1]
-    return bool((top + height).max() - top.min() < 1.9 * tallest and (gaps < tallest).all())
+    return bool((top + height).max() - top.min() < 2.05 * tallest and (gaps < tallest).all())
 
 
 def is_plain(ink: np.ndarray) -> bool:

@@ -138,7 +138,8 @@ def _with_second_look(
     inks = {
         index: ink
         for index, (word, reading) in enumerate(zip(words, readings, strict=True))
-        if model.form.is_line and (reading.text or reading.alternatives) and not reading.parts
+        if model.form.is_line and not reading.parts
+        if reading.text or reading.alternatives or layout.ruling
         if np.ptp(layout.rooms[word]) == 0  # the boxes of a row would read as 1s
         if (ink := ruled_ink(layout.marks, word, layout.view.ink)) is not None
     }

@@ -9,6 +9,7 @@ from inkdigit.vision.groups import level_pairs
 
 _PRINTED, _PERHAPS_PRINTED = 0.55, 0.35
 _WEAK = 0.45  # the chance of being a number under which, on a page of words, it is a word
+_MANY = 10
 _MOSTLY = 0.75
 
 
@@ -23,7 +24,8 @@ def sift(finds: list[Find], printed: bool) -> tuple[list[Find], list[Find]]:
     usual = np.median([float(find.height) for find in finds if find.is_sure] or [np.inf])
     words = [f for f in finds if _is_dirt(f) and f.scrappiness == 1 and f.height > 0.7 * usual]
     finds = [find for find in finds if not _is_dirt(find)]
-    is_page_of_numbers = sum(map(_is_likely_number, finds)) > _MOSTLY * len(finds)
+    likely = sum(_is_likely_number(find) and find.reading.printed < _PRINTED for find in finds)
+    is_page_of_numbers = likely > (_MOSTLY if likely < _MANY else 0.35) * len(finds)
     numbers = []
     for find, context in zip(finds, _contexts(finds), strict=True):
         context = context._replace(is_set_in_text=False) if printed else context

@@ -100,6 +100,7 @@ def _stacked(marks: Marks, rooms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     is_broken_off = (joint < np.minimum(1.7 * size, taller + lower + 0.12 * size)) & (
         lower < 0.85 * size
     )
+    is_broken_off |= (joint < taller + lower + 2) & (len(marks) < 4)  # too few to show a size
     is_piece = is_stroke | is_half | is_broken_off
     is_frame = (taller > 2.5 * size) & (lower > 0.5 * size)
     joined = is_piece & ~is_frame & (shared + 2 > 0.3 * np.minimum(widths[a], widths[b]))
