@@ -29,7 +29,7 @@ _WORTH_SPELLING = 0.1  # searching a word for its likeliest digits is slow, and 
 _MISFIT = 0.05  # a pattern makes what does not fit it this much less likely, never impossible
 _UNUSUAL = 0.1  # likewise for shapes such as 9/880, where the slash is more probably a 1
 _BOLDNESS = 1.8  # on unfamiliar writing, networks drop digits more often than they invent them
-_SURELY_NOTHING = 0.6  # with less certainty than this, writing is not dismissed as no number
+_SURELY_NOTHING = 0.7  # with less certainty than this, writing is not dismissed as no number
 _BESIDE_LETTERS = 0.9  # the highest chance that digits mixed up with letters are a number after all
 
 

@@ -28,10 +28,16 @@ def read_lines(
     readings = []
     for image, scores in zip(images, scores_of(images), strict=True):
         reading = decode_line(scores, alphabet, calibration, pattern)
-        if reading.text and reading.confidence < _DOUBTFUL and not reading.parts:
+        if _is_doubtful(reading) and not reading.parts:
             from inkdigit.vision.normalise import stretched  # OpenCV is slow to start
 
             views = scores_of([stretched(image, factor) for factor in _STRETCHES])
             reading = decode_line(scores, alphabet, calibration, pattern, views)
         readings.append(reading)
     return readings
+
+
+def _is_doubtful(reading: Reading) -> bool:
+    if reading.text:
+        return reading.confidence < _DOUBTFUL
+    return bool(reading.alternatives)  # no number, but it came close to being one

@@ -97,7 +97,7 @@ class LineLesson(Lesson):
     """A line reader rehearses lines composed from MNIST and our own shapes."""
 
     advice = "Label each picture with its number, or with nothing if it shows none."
-    _LINES = (2400, 14_000)  # the fewest and the most in an epoch
+    _LINES = (2400, 16_000)  # the fewest and the most in an epoch
     _OWN_SHARE = (0.25, 0.55)  # of them are the user's, rising with the number of samples
     _PLENTY = 1000  # samples
 

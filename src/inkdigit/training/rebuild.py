@@ -26,7 +26,7 @@ from inkdigit.training.recipe import FOLDER, Recipe
 
 RECIPE = FOLDER / "line.toml"
 LINES_IN_AN_EPOCH = 102_400
-SECOND_STAGE: dict[str, Any] = {"rate": 0.0004, "epochs": 18}
+SECOND_STAGE: dict[str, Any] = {"rate": 0.0004, "epochs": 20}
 _CALIBRATION_LINES = 2000
 FORM = InputForm(32, None)
 

@@ -44,7 +44,7 @@ class Synthesiser:
             self.blank: 1.5,
             self.turned: 1,
             self.printed: 6 * bool(stock.types),
-            self.scanned: 22 * (stock.scans is not None),
+            self.scanned: 28 * (stock.scans is not None),
         }
         self._kinds, self._shares = list(kinds), list(kinds.values())
 
@@ -63,12 +63,17 @@ class Synthesiser:
     def digit(self, random: Random) -> Line:
         hand, digit = Hand.writer(self.stock, random), texts.digits(random, 1)
         hand.slope, hand.noughts = random.gauss(0, 0.08), 1.0
+        if digit in "1469" and random.random() < 0.06:
+            hand.cases = [self.stock.hurried, *hand.cases]
         if digit == "1" and random.random() < 0.03:  # dead straight, as a mouse draws it
             bar = polyline(np.array([[0, 0], [0, 1]]), random.uniform(0.02, 0.1))
             return self._pictured(bar, random), digit
         if hand.radius and random.random() < 0.12:  # a marker, or very small writing
             hand.radius = random.uniform(0.07, 0.125)
-        return self._written([Word(digit, digit)], hand)
+        image, label = self._written([Word(digit, digit)], hand)
+        if random.random() < 0.15:  # enlarged from a few pixels
+            image = as_line(cv2.GaussianBlur(image, (0, 0), random.uniform(0.7, 1.3)), self.height)
+        return image, label
 
     def no_number(self, random: Random) -> Line:
         word = texts.no_number(random, self.stock.words)
@@ -107,7 +112,7 @@ class Synthesiser:
     def turned(self, random: Random) -> Line:
         """Digits on their side or head, by which a page reader can tell which way is up."""
         turn = random.choice((-1.0, 1.0, 0.0))
-        text = random.choices("2356789" if turn else "37", k=random.choice((1, 1, 2, 3)))
+        text = random.choices("235689" if turn else "3", k=random.choice((1, 1, 2, 3)))
         writing = Hand.writer(self.stock, random, tidy=True).write(["".join(text)])
         flip = abs(turn) - 1
         writing = fitted(mapped(writing, flip, turn, 0.0, -turn, flip, 0.0))
