@@ -9,6 +9,7 @@ from inkdigit import Model, nn
 from inkdigit.data import mnist
 from inkdigit.jit import cores
 from inkdigit.model.onnx import to_onnx
+from inkdigit.nn.folding import without_batch_norm
 
 
 def microseconds_each(run, inputs, batch):
@@ -39,10 +40,12 @@ def main():
     print_header("Network", "Pictures", "inkdigit", "ONNX Runtime", "Ratio")
     for name, layers in (networks | {"Plain CNN": PLAIN_CNN, "Odd CNN": ODD_CNN}).items():
         model = Model(nn.Network(layers, (28, 28, 1)), tuple("0123456789"))
-        predict = model.network.frozen().predict
-        for count, batches in (500, [1]), (4096, [64, 256, 4096]):
-            ours = microseconds_each(predict, images[:count, ..., None], batches[-1])
-            theirs = onnx_runtime(model, images[:count], batches)
+        predict = without_batch_norm(model.network).frozen().predict  # As a Model does.
+        for count, batches in (500, [1]), (4096, [256, 4096]):
+            ours = theirs = np.inf
+            for _ in range(2):  # In turns, so that both meet the machine in the same moods.
+                ours = min(ours, microseconds_each(predict, images[:count, ..., None], batches[-1]))
+                theirs = min(theirs, onnx_runtime(model, images[:count], batches))
             how = "one at a time" if batches == [1] else "in batches"
             print_row(name, how, f"{ours:.1f} µs", f"{theirs:.1f} µs", f"{theirs / ours:.1f}x")
 

@@ -10,7 +10,7 @@ from inkdigit import nn
 from inkdigit.data import Samples, mnist
 from inkdigit.data.synthesis import Stock, handwrite
 from inkdigit.errors import InkdigitError
-from inkdigit.training.folding import without_batch_norm
+from inkdigit.nn.folding import without_batch_norm
 from inkdigit.training.lessons import LineLesson, _with_marks
 
 

@@ -18,6 +18,7 @@ from inkdigit.model.decoding import Reading, decode_classes
 from inkdigit.model.form import InputForm
 from inkdigit.model.pattern import Pattern
 from inkdigit.model.second_look import read_lines
+from inkdigit.nn.folding import without_batch_norm
 
 Images = np.ndarray | Sequence[np.ndarray]  # Each (height, width) uint8, from `form.prepare`.
 
@@ -61,6 +62,10 @@ class Model:
 
     @cached_property
     def _predictor(self) -> nn.Predictor:
+        return without_batch_norm(self.network).frozen()
+
+    @cached_property
+    def _inspector(self) -> nn.Predictor:
         return self.network.frozen()
 
     def scores(self, images: Images, threads: int | None = None) -> Any:
@@ -92,7 +97,7 @@ class Model:
 
     def activations(self, image: np.ndarray) -> list[tuple[str, np.ndarray]]:
         """Each layer's kind and its values for an image: (height, width, channels) or (units,)."""
-        values = self._predictor.activations(self.form.inputs(image))
+        values = self._inspector.activations(self.form.inputs(image))
         return [(layer.kind, own) for layer, own in zip(self.network.layers, values, strict=True)]
 
     def save(self, path: str | Path, overwrite: bool = False) -> None:

@@ -12,9 +12,9 @@ import numpy as np
 from inkdigit.data import Samples, mnist
 from inkdigit.errors import InkdigitError
 from inkdigit.model import Model
+from inkdigit.nn.folding import without_batch_norm
 from inkdigit.training.checkpoint import Checkpoint
 from inkdigit.training.evaluation import scorer
-from inkdigit.training.folding import without_batch_norm
 from inkdigit.training.lessons import ClassLesson, Lesson, LineLesson
 from inkdigit.training.loop import Loop, Progress
 from inkdigit.training.recipe import Recipe

@@ -17,9 +17,9 @@ from inkdigit.files import write_atomically
 from inkdigit.model import Calibration, InputForm, Model, load
 from inkdigit.model.decoding import line_chances
 from inkdigit.model.symbols import LINE_ALPHABET
+from inkdigit.nn.folding import without_batch_norm
 from inkdigit.training.checkpoint import Checkpoint
 from inkdigit.training.evaluation import evaluate
-from inkdigit.training.folding import without_batch_norm
 from inkdigit.training.lines import LineFeed
 from inkdigit.training.loop import Loop, Progress
 from inkdigit.training.recipe import FOLDER, Recipe
