@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 from random import Random
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -48,9 +49,16 @@ def marks(numbers, model):
         print_row(name, f"{np.mean(shapes):.1%}", f"{np.mean(exact):.1%}")
 
 
-def ours(files, model):
+def one_by_one(files, model):
     model = inkdigit.load(model)
     return best_seconds(lambda: [inkdigit.read(file, model, "number").text for file in files])
+
+
+def as_a_folder(files, model):
+    """As the command does it, on all cores."""
+    cv2.setNumThreads(1)
+    model = inkdigit.load(model)
+    return best_seconds(lambda: [page.text for page in inkdigit.read_all(files, model, "number")])
 
 
 def rapidocr(files):
@@ -64,15 +72,15 @@ def rapidocr(files):
 def speed(folders, model):
     has_peer = importlib.util.find_spec("rapidocr")
     print()
-    print_header("From file to text", "inkdigit, ms", "RapidOCR, ms", "Times as fast")
+    print_header("From file to text", "One by one", "As a folder", "RapidOCR", "Ratios")
     for name, folder in folders.items():
         files = sorted(path for path in folder.iterdir() if path.suffix in PICTURE_SUFFIXES)[:TIMED]
-        own = alone(ours, files, model) * 1000 / len(files)
+        own = [alone(way, files, model) * 1000 / len(files) for way in (one_by_one, as_a_folder)]
+        theirs = "not installed", ""
         if has_peer:
             peer = alone(rapidocr, files) * 1000 / len(files)
-            print_row(name, f"{own:.2f}", f"{peer:.1f}", f"{peer / own:.1f}")
-        else:
-            print_row(name, f"{own:.2f}", "not installed", "")
+            theirs = f"{peer:.1f} ms", ", ".join(f"{peer / each:.1f}x" for each in own)
+        print_row(name, *(f"{each:.2f} ms" for each in own), *theirs)
 
 
 def main():

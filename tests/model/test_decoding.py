@@ -124,3 +124,7 @@ def test_only_a_doubtful_line_is_looked_at_again_and_the_views_can_overrule_it()
 def test_a_doubtful_slash_is_a_one_unless_it_makes_a_date_or_a_mark():
     slash = {"/": 0.7, "1": 0.3}
     assert (read("9", slash, "8_80").text, read("9", slash, "20").text) == ("91880", "9/20")
+
+
+def test_the_search_survives_frames_that_are_no_probabilities():
+    assert likeliest(np.full((50, 12), np.nan), ["", *"0123456789."]) == {}

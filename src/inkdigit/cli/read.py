@@ -144,6 +144,10 @@ def read(
     is_stack = len(paths) > 1 or first.is_dir() or first.suffix.lower() in _MANY_PAGES
     prints_results = out is None and sys.stdout.isatty()
     shows_progress = is_stack and sys.stderr.isatty() and not prints_results
+    if not is_single:
+        import cv2
+
+        cv2.setNumThreads(1)  # each core has a page already, and OpenCV's helpers would only spin
     report = _Report(tells_doubts=format == Format.text)
     results = report.watching(_with_progress(pages(), paths) if shows_progress else pages())
     _write(results, format, (waiting := io.BytesIO()) if out else sys.stdout.buffer, is_stack)

@@ -11,6 +11,7 @@ from inkdigit.model.pattern import Pattern
 from inkdigit.reading.page import Number
 from inkdigit.reading.recognise import recognise, shown
 from inkdigit.vision.ink import find_ink, ink_box, strokes_of
+from inkdigit.vision.normalise import as_line
 from inkdigit.vision.pictures import Source, load_picture
 
 CROP_SIDE = 1000  # larger pictures are reduced until their longer side is under twice this
@@ -28,6 +29,8 @@ def read_crop(
         return ()
     if mode == "digit":
         (reading,) = model.read([model.form.prepare(ink)], pattern or _one_digit(model))
+    elif model.form.is_line:
+        (reading,) = model.read([as_line(ink, model.form.height, box)], pattern)
     else:
         (reading,) = recognise(model, [ink], pattern)
     parts = [part for part in reading.parts if part.text or part.review]

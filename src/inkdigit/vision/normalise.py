@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from inkdigit.vision.ink import ink_box, pen_width, strokes_of
+from inkdigit.vision.ink import Box, ink_box, pen_width, strokes_of
 
 LINE_MARGIN = 4  # blank columns at each end of a line, at least
 WIDEST_LINE = 4096  # longer writing is scaled down to fit
@@ -32,9 +32,12 @@ def as_digit(
     return _placed(small, x, y, height, width)
 
 
-def as_line(ink: np.ndarray, height: int = 32) -> np.ndarray:
-    """A line of writing, levelled, scaled and centred between margins. (height, any width)"""
-    writing = _cropped(ink)
+def as_line(ink: np.ndarray, height: int = 32, box: Box | None = None) -> np.ndarray:
+    """A line of writing, levelled, scaled and centred between margins. (height, any width)
+
+    `box` is the ink's `ink_box`, if the caller has found it already.
+    """
+    writing = _cropped(ink, box)
     if writing is None:
         return np.zeros((height, height), np.uint8)
     writing = _levelled(writing)
@@ -57,8 +60,8 @@ def _centred(small: np.ndarray, height: int) -> np.ndarray:
     return _placed(small, (width - small.shape[1]) // 2, (height - len(small)) // 2, height, width)
 
 
-def _cropped(ink: np.ndarray) -> np.ndarray | None:
-    box = ink_box(ink)
+def _cropped(ink: np.ndarray, box: Box | None = None) -> np.ndarray | None:
+    box = box or ink_box(ink)
     if box is None:
         return None
     x, y, width, height = box
