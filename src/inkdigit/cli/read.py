@@ -144,7 +144,7 @@ def read(
     is_stack = len(paths) > 1 or first.is_dir() or first.suffix.lower() in _MANY_PAGES
     prints_results = out is None and sys.stdout.isatty()
     shows_progress = is_stack and sys.stderr.isatty() and not prints_results
-    if not is_single:
+    if is_stack:
         import cv2
 
         cv2.setNumThreads(1)  # each core has a page already, and OpenCV's helpers would only spin
