@@ -109,6 +109,19 @@ def test_draw_train_correct_stop_the_server_and_draw_again(visit, server, tmp_pa
             assert client.model_info("mine").weights == 785 * 32 + 33 * 10
 
 
+def test_a_stroke_goes_on_when_something_else_takes_the_focus(visit, app):
+    page = visit(app)
+    ((first, second, *rest),) = on_screen(page, strokes_of("3"))
+    page.mouse.move(*first)
+    page.mouse.down()
+    page.mouse.move(*second)
+    page.locator(".pad").blur()
+    for point in rest:
+        page.mouse.move(*point)
+    page.mouse.up()
+    expect(page.get_by_test_id("answer")).to_have_text("3")
+
+
 def test_the_pad_undoes_keeps_its_drawing_and_works_by_keyboard(visit, app):
     page = visit(app)
     answer = page.get_by_test_id("answer")

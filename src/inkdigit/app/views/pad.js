@@ -10,7 +10,7 @@ export default {
     <svg class="pad" tabindex="0" role="application"
          :viewBox="[-size / 2, -size / 2, size, size].join(' ')"
          @pointerdown="press" @pointermove="drag" @pointerup="release" @pointercancel="release"
-         @keydown="key" @blur="lift" @contextmenu.prevent>
+         @keydown="key" @blur="blur" @contextmenu.prevent>
       <text v-if="!strokes.length" class="pad-hint">{{ hint }}</text>
       <polyline v-for="stroke in strokes" :points="[stroke[0], ...stroke].join(' ')"
                 :stroke-width="pen" />
@@ -50,6 +50,10 @@ export default {
     },
     release(event) {
       if (event.pointerId === this.holder) this.lift();
+    },
+    // A menu that has just closed takes the focus back, which must not cut a pointer's stroke short.
+    blur() {
+      if (this.holder === "keys") this.lift();
     },
     // Arrow keys move a cursor, and the space bar lowers and lifts the pen.
     key(event) {
