@@ -24,6 +24,7 @@ def digits():
 def torch_network(layers, input_shape):
     import torch
 
+    torch.set_flush_denormal(True)
     modules, shapes = [], nn.Architecture(layers, input_shape).usual_shapes
     for layer, shape in zip(layers, shapes, strict=False):
         match layer:
