@@ -1,10 +1,13 @@
 """The form in which a model takes its pictures."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from inkdigit.errors import InkdigitError
+
+Images = np.ndarray | Sequence[np.ndarray]  # Each (height, width) uint8, from `form.prepare`.
 
 _LONGEST_SIDE = 1024
 

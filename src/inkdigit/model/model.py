@@ -1,7 +1,6 @@
 """The model: from prepared pictures to readings."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
@@ -15,12 +14,10 @@ from inkdigit.files import write_atomically
 from inkdigit.model import file
 from inkdigit.model.calibration import Calibration
 from inkdigit.model.decoding import Reading, decode_classes
-from inkdigit.model.form import InputForm
+from inkdigit.model.form import Images, InputForm
 from inkdigit.model.pattern import Pattern
 from inkdigit.model.second_look import read_lines
 from inkdigit.nn.folding import without_batch_norm
-
-Images = np.ndarray | Sequence[np.ndarray]  # Each (height, width) uint8, from `form.prepare`.
 
 BUNDLED = Path(__file__).with_name("default.safetensors")
 LEAST_CHANCE = 1e-12  # Keeps the logarithm of an output finite.

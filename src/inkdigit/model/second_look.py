@@ -9,9 +9,8 @@ import numpy as np
 
 from inkdigit.model.calibration import Calibration
 from inkdigit.model.decoding import Reading, decode_line
+from inkdigit.model.form import Images
 from inkdigit.model.pattern import Pattern
-
-Images = np.ndarray | Sequence[np.ndarray]
 
 _DOUBTFUL = 0.7  # a surer reading is hardly ever overturned
 _STRETCHES = (0.82, 1.2)

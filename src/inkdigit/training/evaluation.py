@@ -12,7 +12,7 @@ from inkdigit.data import Samples, load_samples, mnist
 from inkdigit.data.loading import Source
 from inkdigit.errors import InkdigitError
 from inkdigit.model import Model, load
-from inkdigit.model.model import Images
+from inkdigit.model.form import Images
 
 OTHER = "(other)"
 _MOST_CLASSES = 200  # In a confusion matrix. Whole numbers can make any number of them.
