@@ -8,8 +8,9 @@ import pytest
 
 from inkdigit.data import mnist
 from inkdigit.data.synthesis import Stock, Synthesiser, handwrite, texts
-from inkdigit.data.synthesis.glyphs import from_scan
+from inkdigit.data.synthesis.glyphs import from_scan, polyline
 from inkdigit.data.synthesis.pen import draw, moved
+from inkdigit.data.synthesis.scrawl import scrawled
 from inkdigit.data.synthesis.stock import _traced
 from inkdigit.errors import InkdigitError
 from inkdigit.model.symbols import LINE_ALPHABET, is_number
@@ -55,6 +56,17 @@ def test_handwriting_has_the_height_and_the_marks_asked_for(stock):
     ink = handwrite("1.1", stock, Random(0), height=60)
     assert 60 < len(ink) < 95
     assert cv2.connectedComponents(cv2.compare(ink, 100, cv2.CMP_GT))[0] - 1 == 3
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_scrawl_strays_with_haste_but_keeps_the_shape(seed):
+    angles = np.linspace(0, 2 * np.pi, 40)
+    ring = polyline(0.5 * np.stack([np.cos(angles), np.sin(angles)], 1), 0.04)
+    calm, hasty = (
+        np.abs(np.hypot(*scrawled(ring, haste, Random(seed))[:, :2].T) - 0.5).max()
+        for haste in (0, 1)
+    )
+    assert calm < 1e-4 and 0.01 < hasty < 0.25
 
 
 def test_held_out_writers_are_not_trained_on(tmp_path):

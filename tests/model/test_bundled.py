@@ -1,5 +1,6 @@
 """What the bundled model must do, on pictures that it has never seen."""
 
+import re
 from random import Random
 
 import cv2
@@ -38,9 +39,11 @@ def test_size_and_mnist():
 
 @pytest.mark.parametrize("text", ["113", "1000", "007", "-3.5", "+2,75", "12:30", "21/06/2024"])
 def test_numbers_are_read_as_written(stock, text):
+    """Some of these writers' 7s are as like a 1 or a 2, but no character may go missing."""
     random = Random(0)
-    found = readings(handwrite(text, stock, random) for _ in range(30))
-    assert sum(reading.text == text for reading in found) >= 26
+    found = [each.text for each in readings(handwrite(text, stock, random) for _ in range(100))]
+    assert found.count(text) >= 80
+    assert [re.sub(r"\d", "#", each) for each in found].count(re.sub(r"\d", "#", text)) >= 95
 
 
 def test_mistakes_are_marked_for_review(stock):

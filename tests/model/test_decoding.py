@@ -57,10 +57,10 @@ def test_sure_readings(frames, text):
 
 
 def test_a_doubtful_point_is_a_doubtful_number():
-    reading = read("1", {".": 0.3, "_": 0.7}, "5")
+    reading = read("1", {".": 0.2, "_": 0.8}, "5")
     assert (reading.text, reading.review) == ("15", True)
     assert reading.alternatives[0].text == "1.5"
-    assert reading.alternatives[0].confidence == pytest.approx(0.3, abs=1e-3)
+    assert reading.alternatives[0].confidence == pytest.approx(0.2 / (0.2 + 0.8 / 2), abs=1e-3)
 
 
 @pytest.mark.parametrize("frames", ["###", "1_#_3", "1?3", "1./3"])

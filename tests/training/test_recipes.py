@@ -88,3 +88,10 @@ def test_any_value_of_any_setting_works_or_is_refused(name, value):
     else:
         assert recipe.trainer(network, 1, 0).steps == 0
         assert recipe.epochs_for(100) >= recipe.epochs
+
+
+def test_too_many_layers_are_refused_before_they_are_built():
+    with pytest.raises(InkdigitError, match="1 to 200 layers"):
+        Recipe.load("mlp").changed(hidden=["never looked at"] * 201)
+    with pytest.raises(InkdigitError, match="1 to 200 layers"):
+        Recipe([{"kind": "never looked at"}] * 201)

@@ -6,6 +6,7 @@ Each command has a module of its own, which imports the heavy packages inside it
 import gc
 import logging
 import sys
+import warnings
 
 import typer
 
@@ -44,6 +45,7 @@ def _common(version: bool = typer.Option(False, "--version", help="Print the ver
 def main() -> None:
     """Run a command, turning bad input into one line and exit status 1."""
     gc.set_threshold(_OBJECTS_BETWEEN_SWEEPS)
+    warnings.filterwarnings("ignore", "Image size")  # Pillow's, just before our own refusal
     notices = logging.getLogger("inkdigit")
     notices.addHandler(logging.StreamHandler())
     notices.setLevel(logging.INFO)

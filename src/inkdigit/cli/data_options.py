@@ -13,6 +13,10 @@ if TYPE_CHECKING:
 
 PANEL = "Data layout"
 
+TrainingData = Annotated[
+    Path | None,
+    typer.Argument(help="CSV, IDX, or a folder or zip of pictures. MNIST if left out."),
+]
 Labels = Annotated[
     Path | None,
     typer.Option(

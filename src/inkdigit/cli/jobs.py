@@ -1,12 +1,11 @@
 """`inkdigit jobs`"""
 
-import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from inkdigit.cli.remote import AsJson, Server, connect, follow, inherited, print_json
-from inkdigit.cli.terminal import percent, print_table
+from inkdigit.cli.terminal import percent, print_table, tell
 
 if TYPE_CHECKING:
     from inkdigit.protocol import Progress
@@ -82,6 +81,4 @@ def delete(context: typer.Context, job: Id, server: Server = None) -> None:
 
 def _show(progress: "Progress") -> None:
     if progress.epoch_done:
-        print(
-            f"epoch {progress.epoch}/{progress.epochs}  loss {progress.loss:.4f}", file=sys.stderr
-        )
+        tell(f"epoch {progress.epoch}/{progress.epochs}  loss {progress.loss:.4f}")

@@ -10,15 +10,21 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from inkdigit.cli.data_options import LabelColumn, Labels, Shape, Transposed, samples_from
+from inkdigit.cli.data_options import (
+    LabelColumn,
+    Labels,
+    Shape,
+    TrainingData,
+    Transposed,
+    samples_from,
+)
 from inkdigit.cli.scaling import Scheduler, open_executor
-from inkdigit.cli.terminal import percent, print_table
+from inkdigit.cli.terminal import INTERRUPTED, percent, print_table, tell
 
 if TYPE_CHECKING:
     from inkdigit.training.sweep_results import Candidate
 
 Values = list[str] | None
-INTERRUPTED = 130  # the shell's status for Ctrl-C
 
 
 def _values(help: str, metavar: str) -> Any:
@@ -28,10 +34,7 @@ def _values(help: str, metavar: str) -> Any:
 
 
 def sweep(
-    data: Annotated[
-        Path | None,
-        typer.Argument(help="CSV, IDX, or a folder or zip of pictures. MNIST if left out."),
-    ] = None,
+    data: TrainingData = None,
     recipe: Annotated[
         Values, _values("Such as mlp,fast. By default, fast.", "NAME|FILE,...")
     ] = None,
@@ -89,7 +92,7 @@ def sweep(
                 on_progress=_show,
             )
     except KeyboardInterrupt:
-        print("\nStopped. Run the same command again to go on.", file=sys.stderr)
+        tell("\nStopped. Run the same command again to go on.")
         raise typer.Exit(INTERRUPTED) from None
     winner, plot = out / sweeps.WINNER, out / sweeps.PLOT
     if as_json:
@@ -112,7 +115,7 @@ def _listed(name: str, given: Values, kind: Callable[[str], Any]) -> list[Any]:
 
 def _show(done: int, total: int) -> None:
     ending = "\r" if sys.stderr.isatty() and done < total else "\n"
-    print(f"{done} of {total} runs done", end=ending, file=sys.stderr, flush=True)
+    tell(f"{done} of {total} runs done", end=ending)
 
 
 def _print_table(candidates: list[Candidate]) -> None:
@@ -122,7 +125,7 @@ def _print_table(candidates: list[Candidate]) -> None:
     )
     for each in candidates:
         if each.error:
-            print(f"With {each.name}: {each.error}", file=sys.stderr)
+            tell(f"With {each.name}: {each.error}")
 
 
 def _figures(each: Candidate) -> list[str]:

@@ -1,6 +1,15 @@
-"""Tables and figures, as plain text that lines up."""
+"""What the commands print: tables that line up, figures, and news for standard error."""
 
+import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+INTERRUPTED = 130  # the shell's status for Ctrl-C
+
+
+def tell(text: str, end: str = "\n") -> None:
+    with suppress(BrokenPipeError):  # nobody is watching, which is no reason to lose a run
+        print(text, end=end, file=sys.stderr, flush=True)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -6,21 +6,33 @@ import json
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
-from inkdigit.cli.data_options import LabelColumn, Labels, Shape, Transposed, samples_from
+from inkdigit.cli.data_options import (
+    LabelColumn,
+    Labels,
+    Shape,
+    TrainingData,
+    Transposed,
+    samples_from,
+)
+from inkdigit.cli.terminal import INTERRUPTED, tell
 from inkdigit.errors import InkdigitError
 
 if TYPE_CHECKING:
     from inkdigit.model import Model
     from inkdigit.training import Progress
 
-_INTERRUPTED = 130  # The shell's status for Ctrl-C.
+
+class _Claim(NamedTuple):
+    """A file that the model may be saved as."""
+
+    file: Path
+    replacing: bool
 
 
 def _setting(help: str, metavar: str) -> Any:
@@ -28,10 +40,7 @@ def _setting(help: str, metavar: str) -> Any:
 
 
 def train(
-    data: Annotated[
-        Path | None,
-        typer.Argument(help="CSV, IDX, or a folder or zip of pictures. MNIST if left out."),
-    ] = None,
+    data: TrainingData = None,
     labels: Labels = None,
     test: Annotated[Path | None, typer.Option(metavar="DATA", help="Data to score on.")] = None,
     test_labels: Annotated[
@@ -76,9 +85,8 @@ def train(
 
     chosen = training.Recipe.load(recipe) if recipe else None
     stem = "tuned" if start else chosen.name if chosen else "fast"
-    others = iter(()) if out else _unused_names(stem)
-    out = out or next(others)
-    replacing = _claim(out, force)
+    claims = (_claim(name, force) for name in ([out] if out else _unused_names(stem)))
+    claim = next(claims)
     layout = label_column, shape, transposed
     run: dict[str, Any] = {
         "data": samples_from(data, labels, *layout),
@@ -99,34 +107,35 @@ def train(
     if server:
         from inkdigit.cli.remote import train_on_server
 
-        model = train_on_server(server, name=out.stem, **run)
+        model = train_on_server(server, name=claim.file.stem, **run)
         if warning := model.metrics.get("warning"):
-            _tell(warning)
+            tell(warning)
     else:
-        model, out, replacing = _train_here(run | {"threads": threads}, out, others, force)
-    _save(model, out, replacing)
+        model, claim = _train_here(run | {"threads": threads}, claim, claims, force)
+    _save(model, claim)
+    out = claim.file
     print(json.dumps({"model": str(out), **model.metrics}) if as_json else _summary(model, out))
     if not model.metrics["finished"]:
-        _tell("Stopped early. Run the same command again to go on.")
-        raise typer.Exit(_INTERRUPTED)
+        tell("Stopped early. Run the same command again to go on.")
+        raise typer.Exit(INTERRUPTED)
 
 
 def _train_here(
-    run: dict[str, Any], out: Path, others: Iterator[Path], force: bool
-) -> tuple[Model, Path, bool]:
-    """The model, its file, and whether that is replaced. Another run's checkpoint is left alone."""
+    run: dict[str, Any], claim: _Claim, others: Iterator[_Claim], force: bool
+) -> tuple[Model, _Claim]:
+    """The model and where it goes: elsewhere, if it may, than beside another run's checkpoint."""
     from inkdigit.training import train
     from inkdigit.training.checkpoint import OtherRun
 
     while True:
-        replacing = _claim(out, force)
+        checkpoint = _checkpoint_of(claim.file)
         try:
-            return train(checkpoint=_checkpoint_of(out), **run), out, replacing
+            return train(checkpoint=checkpoint, **run), claim
         except OtherRun:
             if other := next(others, None):
-                out = other
+                claim = other
             elif force:
-                _checkpoint_of(out).unlink()
+                checkpoint.unlink()
             else:
                 raise
 
@@ -151,8 +160,8 @@ def _unused_names(stem: str) -> Iterator[Path]:
     return (name for name in names if not name.exists() or _is_stopped_run(name))
 
 
-def _claim(out: Path, force: bool) -> bool:
-    """Find out now, not after training, if `out` can be written. Returns whether it is replaced."""
+def _claim(out: Path, force: bool) -> _Claim:
+    """Find out now, not after training, if `out` can be written."""
     from tempfile import TemporaryFile
 
     if out.is_dir():
@@ -164,10 +173,11 @@ def _claim(out: Path, force: bool) -> bool:
         TemporaryFile(dir=out.parent).close()
     except OSError as error:
         raise InkdigitError(f"{out}: {error.strerror}. Choose another --out.") from None
-    return out.exists()
+    return _Claim(out, replacing=out.exists())
 
 
-def _save(model: Model, out: Path, replacing: bool) -> None:
+def _save(model: Model, claim: _Claim) -> None:
+    out, replacing = claim
     if out.exists() and not replacing:
         spare = out.with_name(f"{out.stem}-{time.time_ns()}{out.suffix}")
         model.save(spare)
@@ -177,24 +187,19 @@ def _save(model: Model, out: Path, replacing: bool) -> None:
 
 def _show(progress: Progress) -> None:
     """A line for each epoch and, on a terminal, a live one between them."""
+    from inkdigit.training.loop import is_milestone
+
     line = (
         f"epoch {progress.epoch}/{progress.epochs}  {progress.fraction:4.0%}  "
         f"loss {progress.loss:.4f}  accuracy {progress.accuracy:.2%}  {progress.seconds:.1f} s"
     )
     if progress.test_accuracy is not None:
         line += f"  test {progress.test_accuracy:.2%}"
-    stays = (
-        progress.epoch_done and (progress.epochs - progress.epoch) % -(-progress.epochs // 30) == 0
-    )
+    stays = progress.epoch_done and is_milestone(progress.epoch, progress.epochs)
     if sys.stderr.isatty():
-        _tell(f"\r{line:76}", end="\n" if stays else "\r")
+        tell(f"\r{line:76}", end="\n" if stays else "\r")
     elif stays:
-        _tell(line)
-
-
-def _tell(text: str, end: str = "\n") -> None:
-    with suppress(BrokenPipeError):  # Nobody is watching, which is no reason to lose the run.
-        print(text, end=end, file=sys.stderr, flush=True)
+        tell(line)
 
 
 def _summary(model: Model, out: Path) -> str:

@@ -28,7 +28,8 @@ _WORTH_SHOWING = 0.005
 _WORTH_SPELLING = 0.1  # searching a word for its likeliest digits is slow, and changes nothing
 _MISFIT = 0.05  # a pattern makes what does not fit it this much less likely, never impossible
 _UNUSUAL = 0.1  # likewise for shapes such as 9/880, where the slash is more probably a 1
-_BOLDNESS = 1.8  # on unfamiliar writing, networks drop digits more often than they invent them
+# On unfamiliar writing, networks drop characters, above all digits, more than they invent them.
+_BLANK_WEIGHT, _DIGIT_WEIGHT = 0.5, 1.8
 _SURELY_NOTHING = 0.7  # with less certainty than this, writing is not dismissed as no number
 _BESIDE_LETTERS = 0.9  # the highest chance that digits mixed up with letters are a number after all
 
@@ -50,6 +51,7 @@ class Reading:
     printed: float = 0.0  # the chance that it is type and not handwriting
     span: tuple[float, float] = (0.0, 1.0)  # left and right, as shares of the line's width
     parts: tuple["Reading", ...] = ()  # each number and word, if gaps divide the line
+    nothing: float = 0.0  # the chance that it is no number at all
 
 
 def decode_classes(
@@ -127,6 +129,7 @@ def judge(chances: Chances, calibration: Calibration, pattern: Pattern | None = 
             for other, chance in ranked[1 : _ALTERNATIVES + 1]
             if other and chance >= _WORTH_SHOWING
         ),
+        nothing=believed.get("", 0.0),
     )
 
 
@@ -179,7 +182,8 @@ def _number_chances(frames: np.ndarray, alphabet: tuple[str, ...]) -> dict[str, 
     # Within a number, what looks like a letter is an odd digit.
     frames[:, is_digit] *= (1 + other / (digit + 1e-30))[:, None]
     frames[:, [symbol == OTHER for symbol in alphabet]] = 0
-    frames[:, is_digit] *= _BOLDNESS
+    frames[:, is_digit] *= _DIGIT_WEIGHT
+    frames[:, 0] *= _BLANK_WEIGHT
     frames /= frames.sum(1, keepdims=True)
     found = [
         (number_in(symbols), chance) for symbols, chance in likeliest(frames, alphabet).items()

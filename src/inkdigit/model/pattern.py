@@ -17,6 +17,7 @@ _KINDS = {
     "decimal": r"[+-]?(\d+|\d*[.,]\d+)",
 }
 _RANGE = re.compile(r"([+-]?\d+(?:[.,]\d+)?) *\.\. *([+-]?\d+(?:[.,]\d+)?)", re.ASCII)
+_DASHED_RANGE = re.compile(r"(\d+) *[-\u2013~] *(\d+)", re.ASCII)
 _SHAPE = re.compile(r"[-+.,/:]*[#\d][-+.,/:#\d]*", re.ASCII)
 
 
@@ -46,6 +47,9 @@ class Pattern:
     def parse(cls, text: str) -> "Pattern":
         if len(text) > _LONGEST:
             raise InkdigitError(f"Pattern: longer than {_LONGEST} characters. Use {SYNTAX}.")
+        # As a shape, 0-100 would fit one text only, so it can only be meant as a range.
+        if (ends := _DASHED_RANGE.fullmatch(text.strip())) and int(ends[1]) < int(ends[2]):
+            return cls(text, (_range(*ends.groups()), _choice("-".join(ends.groups()))))
         return cls(text, tuple(_choice(part.strip()) for part in text.split("|")))
 
     def fits(self, text: str) -> bool:

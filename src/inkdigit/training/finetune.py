@@ -1,7 +1,6 @@
 """Teaching a model a user's pictures without letting it forget the rest."""
 
 import logging
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -13,10 +12,9 @@ from inkdigit.data import Samples, mnist
 from inkdigit.errors import InkdigitError
 from inkdigit.model import Model
 from inkdigit.nn.folding import without_batch_norm
-from inkdigit.training.checkpoint import Checkpoint
 from inkdigit.training.evaluation import scorer
 from inkdigit.training.lessons import ClassLesson, Lesson, LineLesson
-from inkdigit.training.loop import Loop, Progress
+from inkdigit.training.options import RunOptions
 from inkdigit.training.recipe import Recipe
 
 _HELD_SHARE, _MOST_HELD = 0.2, 150
@@ -28,15 +26,9 @@ _log = logging.getLogger(__name__)
 def finetune(
     model: Model,
     samples: Samples,
-    *,
-    test: Samples | None = None,
-    recipe: str | Path | Recipe | None = None,
-    seed: int = 0,
-    threads: int | None = None,
-    checkpoint: str | Path | None = None,
-    on_progress: Callable[[Progress], None] | None = None,
-    should_stop: Callable[[], bool] | None = None,
-    **settings: Any,
+    recipe: str | Path | Recipe | None,
+    settings: dict[str, Any],
+    options: RunOptions,
 ) -> Model:
     """A new model that has also learnt `samples`, bar some set aside to judge and calibrate it.
 
@@ -44,23 +36,17 @@ def finetune(
     `mnist_after`; each is None where there is nothing to measure. Of a `recipe`, only the way of
     training is used.
     """
-    if settings.pop("hidden", None) is not None:
+    if settings.get("hidden") is not None:
         raise InkdigitError("train: a model keeps its layers. Leave out --hidden or --from.")
+    seed = options.seed
     kind = LineLesson if model.form.is_line else ClassLesson
     taught, held = _split(_learnable(samples, kind, model), seed)
     lesson = kind(model, taught, seed)
     tuned = replace(model, network=without_batch_norm(model.network))
     plan = _plan(tuned, Recipe.load(recipe).to_dict() if recipe else lesson.settings, settings)
     identity = model.network.parameters, taught.labelled().tolist(), plan.to_dict(), seed
-    metrics = Loop(
-        plan.trainer(tuned.network, threads, seed),
-        plan,
-        lesson.feed(plan, threads),
-        scorer(tuned, test, threads) if test is not None else None,
-        Checkpoint(checkpoint, *identity, *lesson.images) if checkpoint else None,
-        on_progress,
-        should_stop,
-    ).run()
+    feed = lesson.feed(plan, options.threads)
+    metrics = options.loop(tuned, plan, feed, (*identity, *lesson.images)).run()
 
     metrics |= {"data": Path(samples.name).name, "samples": len(taught), "seed": seed}
     metrics |= {"held_out_samples": len(held), "fine_tuning": plan.to_dict()}

@@ -97,13 +97,14 @@ class LineLesson(Lesson):
     """A line reader rehearses lines composed from MNIST and our own shapes."""
 
     advice = "Label each picture with its number, or with nothing if it shows none."
-    _LINES = (2400, 16_000)  # the fewest and the most in an epoch
-    _OWN_SHARE = (0.25, 0.55)  # of them are the user's, rising with the number of samples
-    _PLENTY = 1000  # samples
+    _PLENTY = 1000  # samples, up to which these rise from their first value to their second:
+    _LINES = (2400, 7200)  # in an epoch
+    _OWN_SHARE = (0.25, 0.7)  # of them are the user's
+    _RATE = (0.00025, 0.00045)
 
     def __init__(self, model: Model, samples: Samples, seed: int) -> None:
         super().__init__(model, samples, seed)
-        self.settings = {"rate": 0.00025, "epochs": 5, "batch": 32}
+        self.settings = {"rate": round(self._scaled(self._RATE), 5), "epochs": 5, "batch": 32}
         pairs = list(zip(self.labels.tolist(), model.read(self.images), strict=True))
         self._marks_left_out = _marks_left_out(pairs)
         if self._marks_left_out:
@@ -115,8 +116,7 @@ class LineLesson(Lesson):
         return all(map(is_number, label.split()))
 
     def feed(self, recipe: Recipe, threads: int | None) -> Feed:
-        plenty = min(len(self.labels) / self._PLENTY, 1)
-        lines, own_share = (np.interp(plenty, (0, 1), x) for x in (self._LINES, self._OWN_SHARE))
+        lines, own_share = self._scaled(self._LINES), self._scaled(self._OWN_SHARE)
         stock = Stock.bundled()
         lone = np.flatnonzero(np.isin(self._targets, list(DIGITS)))
         stock.adopt([self.images[index] for index in lone], self.labels[lone])
@@ -139,6 +139,9 @@ class LineLesson(Lesson):
                 pooled[_digits(text) if self._marks_left_out else text] += chance
             found.append(pooled)
         return found, ["".join(label.split()) for label in samples.labelled()]
+
+    def _scaled(self, ends: tuple[float, float]) -> float:
+        return float(np.interp(len(self.labels), (0, self._PLENTY), ends))
 
     def _target(self, label: str, reading: Reading) -> str:
         """The symbols to teach: the label, with what the model saw that the label does not say."""

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from random import Random
 
+import cv2
 import numpy as np
 
 from inkdigit.data.synthesis.lines import Line
@@ -26,7 +28,7 @@ class LineFeed:
 
     def blocks(self, epoch: int) -> Iterator[Block]:
         ready: list[Block] = []
-        with ThreadPoolExecutor(1) as maker:
+        with _opencv_alone(), ThreadPoolExecutor(1) as maker:
             for start in range(0, self.size, _ROUND * self.batch):
                 coming = maker.submit(self._round, epoch, start)
                 yield from ready
@@ -52,3 +54,14 @@ class LineFeed:
             images[row, :, left : left + image.shape[1], 0] = image
             targets[row, : len(label)] = [self.alphabet.index(symbol) for symbol in label]
         return Block(images, targets, np.arange(len(lines)))
+
+
+@contextmanager
+def _opencv_alone() -> Iterator[None]:
+    """Between small pictures, OpenCV's helper threads would spin on the trainer's cores."""
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        yield
+    finally:
+        cv2.setNumThreads(threads)

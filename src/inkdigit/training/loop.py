@@ -16,12 +16,10 @@ from inkdigit.errors import InkdigitError
 from inkdigit.training.checkpoint import Checkpoint, State
 from inkdigit.training.recipe import Recipe
 
-_STRETCH_WORK = (
-    8_000_000_000  # Multiplications between looks at the world: about a tenth of a second.
-)
+_STRETCH_WORK = 8_000_000_000  # Multiplications between pauses: about a tenth of a second.
 _STRETCH_STEPS = 20_000
 _CURVE_POINTS = 40
-_MOST_TESTS = 30  # Runs of more epochs are scored on the test data only now and then.
+_MOST_MILESTONES = 30
 _EXPLOSION = 30  # A loss this many times the first step's will not come back,
 _COLLAPSE = 0.25  # nor an accuracy that has fallen to this share of a good one,
 _ENOUGH_TO_JUDGE = 1000  # over this many samples.
@@ -39,6 +37,11 @@ class Progress:
     test_accuracy: float | None
     seconds: float
     epoch_done: bool
+
+
+def is_milestone(epoch: int, epochs: int) -> bool:
+    """Whether an epoch, counted from 1, is tested and shown. In a long run only some are."""
+    return (epochs - epoch) % ceil(epochs / _MOST_MILESTONES) == 0
 
 
 class Block(NamedTuple):
@@ -169,8 +172,7 @@ class Loop:
         )
 
     def _end_epoch(self, epoch: int) -> None:
-        due = (self.epochs - 1 - epoch) % ceil(self.epochs / _MOST_TESTS) == 0
-        test_accuracy = self._tested() if due else None
+        test_accuracy = self._tested() if is_milestone(epoch + 1, self.epochs) else None
         self._report(epoch, self._state.end_epoch(test_accuracy), test_accuracy, done=True)
 
     def _tested(self) -> float | None:

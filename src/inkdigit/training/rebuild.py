@@ -26,7 +26,7 @@ from inkdigit.training.recipe import FOLDER, Recipe
 
 RECIPE = FOLDER / "line.toml"
 LINES_IN_AN_EPOCH = 102_400
-SECOND_STAGE: dict[str, Any] = {"rate": 0.0004, "epochs": 20}
+SECOND_STAGE: dict[str, Any] = {"rate": 0.00035, "epochs": 42}
 _CALIBRATION_LINES = 2000
 FORM = InputForm(32, None)
 
@@ -63,7 +63,7 @@ def train_stage(
 ) -> dict[str, Any]:
     """Train in place on `lines` fresh lines in each epoch, and return the metrics."""
     return Loop(
-        recipe.trainer(network, threads=1, seed=seed),  # another thread makes the lines
+        recipe.trainer(network, threads=None, seed=seed),
         recipe,
         LineFeed(Synthesiser(stock, FORM.height).line, lines, LINE_ALPHABET, recipe.batch, seed),
         checkpoint=Checkpoint(checkpoint, recipe.to_dict(), lines),

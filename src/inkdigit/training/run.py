@@ -12,10 +12,10 @@ from inkdigit.data import Samples
 from inkdigit.data.loading import Source
 from inkdigit.errors import InkdigitError
 from inkdigit.model import Model, load
-from inkdigit.training.checkpoint import Checkpoint
-from inkdigit.training.evaluation import given_or_mnist, scorer
+from inkdigit.training.evaluation import given_or_mnist
 from inkdigit.training.feed import GridFeed, class_numbers
-from inkdigit.training.loop import Loop, Progress
+from inkdigit.training.loop import Progress
+from inkdigit.training.options import RunOptions
 from inkdigit.training.recipe import Recipe
 from inkdigit.training.start import untrained_model
 
@@ -53,34 +53,26 @@ def train(
     test_samples = given_or_mnist(test, test_labels, "test") if tested else None
     if test_samples is not None:
         _check_test(test_samples, samples)
-    hooks: dict[str, Any] = {"on_progress": on_progress, "should_stop": should_stop}
-    if start is not None:
-        from inkdigit.training.finetune import finetune
+    options = RunOptions(test_samples, seed, threads, checkpoint, on_progress, should_stop)
+    if start is None:
+        return _train_classifier(samples, chosen, options)
+    from inkdigit.training.finetune import finetune
 
-        options: dict[str, Any] = {
-            "recipe": recipe,
-            "seed": seed,
-            "threads": threads,
-            "checkpoint": checkpoint,
-        }
-        return finetune(load(start), samples, test=test_samples, **options, **hooks, **settings)
+    return finetune(load(start), samples, recipe, settings, options)
 
-    model = untrained_model(samples, chosen, seed)
-    samples = samples if chosen.shuffle else _unsorted(samples, seed)
+
+def _train_classifier(samples: Samples, recipe: Recipe, options: RunOptions) -> Model:
+    seed, threads = options.seed, options.threads
+    model = untrained_model(samples, recipe, seed)
+    samples = samples if recipe.shuffle else _unsorted(samples, seed)
     images = np.asarray(samples.prepared(model.form))
     targets = class_numbers(samples.labelled(), model.alphabet)
     # A step on a spare copy has the kernels compiled or loaded before the loop's clock starts.
-    spare, first = chosen.trainer(model.network.copy(), threads, seed), slice(chosen.batch)
-    spare.fit(model.form.inputs(images[first]), targets[first], chosen.batch)
+    spare, first = recipe.trainer(model.network.copy(), threads, seed), slice(recipe.batch)
+    spare.fit(model.form.inputs(images[first]), targets[first], recipe.batch)
     del spare
-    metrics = Loop(
-        chosen.trainer(model.network, threads, seed),
-        chosen,
-        GridFeed(images, targets, model.form, chosen, seed, threads),
-        scorer(model, test_samples, threads) if test_samples is not None else None,
-        Checkpoint(checkpoint, images, targets, model.recipe, seed) if checkpoint else None,
-        **hooks,
-    ).run()
+    feed = GridFeed(images, targets, model.form, recipe, seed, threads)
+    metrics = options.loop(model, recipe, feed, (images, targets, model.recipe, seed)).run()
     if metrics["finished"] and metrics["history"][-1]["accuracy"] < _guessing(targets) + 0.02:
         metrics["warning"] = "It does no better than guessing. Check the labels, and the --rate."
         _log.warning(metrics["warning"])

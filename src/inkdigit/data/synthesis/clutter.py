@@ -2,6 +2,7 @@
 
 from random import Random
 
+import cv2
 import numpy as np
 
 from inkdigit.data.synthesis.glyphs import Glyph, bounds, polyline
@@ -76,8 +77,29 @@ def ruling(writing: Glyph, frame: Frame, random: Random) -> tuple[Glyph, float]:
         xs = np.arange(left + pitch * random.random(), right, pitch)
         ys = np.arange(top + pitch * random.random(), bottom, pitch)
         lines = [(x, top, x, bottom) for x in xs] + [(left, y, right, y + tilt) for y in ys]
+    elif dice < 0.7:  # ruling that the writer took no notice of
+        darkness, pitch = min(darkness, random.uniform(0.3, 0.6)), random.uniform(0.5, 1.4)
+        ys = np.arange(top + pitch * random.random(), bottom, pitch)
+        lines = [(left, y, right, y + tilt) for y in ys]
     radius = random.uniform(0.01, 0.032)
     return np.array([(*line, radius) for line in lines], np.float32).reshape(-1, 5), darkness
+
+
+def with_rule_erased(ink: np.ndarray, random: Random) -> np.ndarray:
+    """Float32 ink with the breaks or the stubs that a page reader leaves of a rule through it."""
+    if random.random() < 0.25:
+        return np.ascontiguousarray(with_rule_erased(np.ascontiguousarray(ink.T), random).T)
+    first = random.randrange(1, len(ink) - 3)
+    last = first + random.choice((1, 1, 2))
+    dice = random.random()
+    if dice < 0.25:
+        ink[first:last] = 0
+    elif dice < 0.5:  # only strokes that cross it are mended
+        ink[first:last] = np.minimum(ink[first - 1], ink[last])
+    else:
+        stubs = cv2.dilate(ink[first - 1 : last + 1].max(0), np.ones(random.randint(2, 8)))
+        ink[first:last] = np.maximum(ink[first:last], random.uniform(0.5, 1) * stubs.ravel())
+    return ink
 
 
 def specks(frame: Frame, random: Random) -> Glyph:

@@ -62,6 +62,17 @@ def bounds(glyph: Glyph) -> tuple[float, float, float, float]:
     return left, top, right, bottom
 
 
+@compiled
+def slant_of(glyph: Glyph) -> float:
+    """How far it leans to the right for each unit of height."""
+    total = x = y = xy = yy = 0.0
+    for x0, y0, x1, y1, _ in glyph:
+        length, across, down = np.hypot(x1 - x0, y1 - y0) + 1e-6, (x0 + x1) / 2, (y0 + y1) / 2
+        total, x, y = total + length, x + length * across, y + length * down
+        xy, yy = xy + length * across * down, yy + length * down * down
+    return (x * y - xy * total) / max(yy * total - y * y, 0.01 * total * total)
+
+
 def fitted(glyph: Glyph, top: float = 0.0, bottom: float = 1.0, widest: float = 1.6) -> Glyph:
     """Scaled to reach from `top` to `bottom` or, if it is too flat for that, centred there."""
     left, upper, right, lower = bounds(glyph)

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from random import Random
 
 import numpy as np
 
-from inkdigit.data.synthesis.glyphs import Glyph, bounds, polyline
+from inkdigit.data.synthesis.glyphs import Glyph, bounds, fitted, polyline, slant_of
 from inkdigit.data.synthesis.pen import bent, mapped, moved
+from inkdigit.data.synthesis.scrawl import scrawled
 from inkdigit.data.synthesis.shapes import curve
 from inkdigit.data.synthesis.stock import DOODLE, Case, Stock
 
@@ -31,6 +32,10 @@ class Hand:
     noughts: float = 1.0  # many people write them small
     hooks: float = 0.0  # the chance that the pen lands early or lifts late
     taper: float = 0.0  # how much smaller each character is than the one before
+    haste: float = 0.0  # how far the pen strays from a character's form; 1 is much
+    evenness: float = 0.0  # how much of its first writer's slant each digit loses
+    constancy: float = 0.0  # the chance that a digit has the form that it had last time
+    _forms: dict[str, Glyph] = field(default_factory=dict, init=False)
 
     @classmethod
     def writer(cls, stock: Stock, random: Random, tidy: bool = False) -> "Hand":
@@ -45,15 +50,18 @@ class Hand:
         return cls(
             random,
             cases,
-            radius=None if random.random() < 0.12 else _log_uniform(random, 0.018, 0.085),
-            gap=random.triangular(-0.16, 0.5, 0.06),
+            radius=None if random.random() < 0.12 else _pen_radius(random),
+            gap=random.triangular(-0.13, 0.5, 0.06),
             stretch=math.exp(random.gauss(0.03, 0.2)),
-            slant=random.gauss(0.08, 0.2),
+            slant=random.gauss(0.14, 0.22),
             slope=random.gauss(-0.01, 0.035),
-            unsteady=random.uniform(0.4, 1.5),
+            unsteady=random.uniform(0.3, 1.3),
             joining=random.choice((0, 0, 0.3, 0.9)),
             hooks=random.choice((0, 0, 0.3)),
             noughts=random.choice((1, 1, 1, random.uniform(0.55, 0.9))),
+            haste=random.uniform(0, 1.1),
+            evenness=random.uniform(0.4, 0.9),
+            constancy=0.6,
         )
 
     @classmethod
@@ -64,10 +72,11 @@ class Hand:
         return replace(
             hand,
             cases=[worn, *hand.cases],
-            gap=random.triangular(-0.24, 0.3, -0.03),
+            gap=random.triangular(-0.2, 0.3, -0.01),
             stretch=math.exp(random.gauss(0.14, 0.23)),
-            slant=random.gauss(0.22, 0.25),
-            unsteady=random.uniform(0.8, 1.7),
+            slant=random.gauss(0.28, 0.27),
+            unsteady=random.uniform(0.5, 1.4),
+            haste=random.uniform(0.4, 1.4),
             joining=random.choice((0, 0.4, 0.95)),
             noughts=random.uniform(0.42, 1.05),
             taper=random.triangular(-0.02, 0.08, 0),
@@ -128,8 +137,7 @@ class Hand:
     def _formed(self, character: str, word: str, size: float) -> Glyph:
         """One character as it comes out this time."""
         random, unsteady = self.random, self.unsteady
-        glyphs = next((case[character] for case in self.cases if case.get(character)), None)
-        glyph = random.choice(glyphs or self.cases[-1].get(DOODLE) or self.cases[-1]["x"])
+        glyph = self._form_of(character)
         if not unsteady:
             return moved(glyph, wide=self.stretch)
         if character.isdigit() and random.random() < self.hooks:
@@ -138,6 +146,9 @@ class Hand:
             glyph = _upright(glyph)
         tall = (size if character.isalnum() else 1) * math.exp(random.gauss(0, 0.085 * unsteady))
         wide = tall * self.stretch * math.exp(random.gauss(0, 0.09 * unsteady))
+        is_ending = character in "-=_" and len(word) > 1 and word.endswith(character)
+        if is_ending and random.random() < 0.3:  # drawn out, so that nothing can be added
+            wide *= random.uniform(1, 4)
         if character == "0":  # small ones are also rounder
             tall, wide = tall * self.noughts, wide * self.noughts**0.3
         lean, turn = random.gauss(0, 0.06 * unsteady), random.gauss(0, 0.07 * unsteady)
@@ -146,18 +157,34 @@ class Hand:
             tall, y = 1.3 * tall, y - 0.25  # many begin with a flourish
         if character in "79" and random.random() < 0.15:  # these often hang below the line
             tall *= random.uniform(1.1, 1.4)
-        if character in ".=" and random.random() < 0.15:  # and marks float above it
+        if random.random() < (0.1 * (character == ".") + 0.35 * is_ending):  # marks float above it
             y -= random.uniform(0.1, 0.4)
         glyph = mapped(bent(glyph, 0.045 * unsteady, random), wide, lean, 0.0, turn, tall, y)
         if self.radius:
             glyph[:, 4] = self.radius
         if character in ".:":  # a point that vanished would teach a reader to imagine points
             glyph[:, 4] = np.maximum(
-                glyph[:, 4] * random.uniform(1, 1.5), random.uniform(0.03, 0.055)
+                glyph[:, 4] * random.uniform(1, 1.5), random.uniform(0.038, 0.06)
             )
         if character == ".":  # the pen comes down hard, and may not move at all
             tap = polyline(glyph[[0, 0], :2], float(glyph[0, 4]))
             glyph = tap if random.random() < 0.3 else np.concatenate([tap, glyph])
+        return glyph
+
+    def _form_of(self, character: str) -> Glyph:
+        """The character's shape, before it is given a size and a place."""
+        random = self.random
+        is_known = character.isdigit() and character in self._forms
+        if not (is_known and random.random() < self.constancy):
+            glyphs = next((case[character] for case in self.cases if case.get(character)), None)
+            glyphs = glyphs or self.cases[-1].get(DOODLE) or self.cases[-1]["x"]
+            self._forms[character] = random.choice(glyphs)
+        glyph = self._forms[character]
+        if character.isdigit() and self.haste:
+            glyph = scrawled(glyph, self.haste, random)
+            return fitted(mapped(glyph, 1.0, self.evenness * slant_of(glyph), 0.0, 0.0, 1.0, 0.0))
+        if character.isalpha() and self.haste:
+            return scrawled(glyph, self.haste / 2, random)
         return glyph
 
     def _link(self, last: Glyph, glyph: Glyph, before: str, character: str) -> Glyph:
@@ -201,5 +228,5 @@ def _upright(one: Glyph) -> Glyph:
     return sheared if right - left < _UPRIGHT_ONE else one
 
 
-def _log_uniform(random: Random, low: float, high: float) -> float:
-    return low * (high / low) ** random.random()
+def _pen_radius(random: Random) -> float:
+    return math.exp(random.triangular(*map(math.log, (0.016, 0.095, 0.05))))

@@ -19,6 +19,7 @@ from inkdigit.vision.normalise import as_line
 Line = tuple[np.ndarray, str]  # a prepared picture, and its symbols
 
 _PHOTOGRAPHED = 0.7  # the rest are clean, as from a drawing pad
+_LEGIBLE = 0.6  # the least correlation of the ink that is found with the ink that was drawn
 
 
 def handwrite(text: str, stock: Stock, random: Random, height: int = 40) -> np.ndarray:
@@ -37,14 +38,14 @@ class Synthesiser:
         self.stock, self.height, self._paper = stock, height, Paper()
         kinds = {
             self.number: 50,
-            self.digit: 22,
-            self.no_number: 18,
+            self.digit: 26,
+            self.no_number: 27,
             self.phrase: 4,
             self.crossed_out: 2,
             self.blank: 1.5,
             self.turned: 1,
             self.printed: 6 * bool(stock.types),
-            self.scanned: 28 * (stock.scans is not None),
+            self.scanned: 20 * (stock.scans is not None),
         }
         self._kinds, self._shares = list(kinds), list(kinds.values())
 
@@ -62,8 +63,8 @@ class Synthesiser:
 
     def digit(self, random: Random) -> Line:
         hand, digit = Hand.writer(self.stock, random), texts.digits(random, 1)
-        hand.slope, hand.noughts = random.gauss(0, 0.08), 1.0
-        if digit in "1469" and random.random() < 0.06:
+        hand.slope, hand.noughts, hand.evenness = random.gauss(0, 0.08), 1.0, random.random()
+        if digit != "0" and random.random() < 0.07:
             hand.cases = [self.stock.hurried, *hand.cases]
         if digit == "1" and random.random() < 0.03:  # dead straight, as a mouse draws it
             bar = polyline(np.array([[0, 0], [0, 1]]), random.uniform(0.02, 0.1))
@@ -72,7 +73,9 @@ class Synthesiser:
             hand.radius = random.uniform(0.07, 0.125)
         image, label = self._written([Word(digit, digit)], hand)
         if random.random() < 0.15:  # enlarged from a few pixels
-            image = as_line(cv2.GaussianBlur(image, (0, 0), random.uniform(0.7, 1.3)), self.height)
+            image = as_line(
+                cv2.GaussianBlur(image, (0, 0), random.triangular(0.7, 2.2, 0.8)), self.height
+            )
         return image, label
 
     def no_number(self, random: Random) -> Line:
@@ -80,7 +83,8 @@ class Synthesiser:
         hand = Hand.writer(self.stock, random)
         if len(word.text) == 1:  # a mangled letter is no likelier than a mangled digit
             hand.unsteady, hand.slant = hand.unsteady / 2, hand.slant / 2
-            hand.radius = min(hand.radius or 0.04, 0.06)
+            hand.radius = min(hand.radius or 0.04, random.uniform(0.05, 0.09))
+            hand.stretch **= 1.3  # but it has all the room that it wants
         return self._written([word], hand)
 
     def phrase(self, random: Random) -> Line:
@@ -165,9 +169,8 @@ class Synthesiser:
         size = random.uniform(24, 38)
         if random.random() > _PHOTOGRAPHED:
             ink = _drawn(layers, frame, size, 0.0, random)
-            if random.random() < 0.15:  # the break that a page reader leaves when it erases a rule
-                row = random.randrange(len(ink))
-                ink[row] = 0
+            if random.random() < 0.3:
+                ink = clutter.with_rule_erased(ink, random)
             return as_line(cv2.convertScaleAbs(ink, alpha=255), self.height)
         if random.random() < 0.3:
             layers.append(clutter.ruling(writing, frame, random))
@@ -176,7 +179,14 @@ class Synthesiser:
         if random.random() < 0.05:
             layers.append((clutter.neighbour(writing, frame, random), 1.0))
         ink = _drawn(layers, frame, size, random.triangular(0, 0.75, 0.2), random)
-        return as_line(find_ink(self._paper.photograph(ink, random)), self.height)
+        found = find_ink(self._paper.photograph(ink, random))
+        return as_line(found * _resembles(found, ink), self.height)
+
+
+def _resembles(found: np.ndarray, ink: np.ndarray) -> bool:
+    """Whether the writing has survived. To be taught what cannot be seen is to learn to guess."""
+    true = cv2.resize(ink, found.shape[::-1])
+    return cv2.compareHist(found.astype(np.float32), true, cv2.HISTCMP_CORREL) > _LEGIBLE
 
 
 def _drawn(

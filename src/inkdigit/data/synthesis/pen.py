@@ -26,26 +26,31 @@ def mapped(glyph: Glyph, xx: float, xy: float, x: float, yx: float, yy: float, y
     return result
 
 
+def throw(count: int, random: Random) -> np.ndarray:
+    """Dice from 0 to 1 for compiled code."""
+    return np.frombuffer(random.randbytes(2 * count), "<u2") / 2**16
+
+
 def bent(glyph: Glyph, amount: float, random: Random) -> Glyph:
     """Pushed about by a smooth random field, as no hand forms a character twice alike."""
-    return _bent(glyph, amount, np.array([random.random() for _ in range(16)]))
+    return _bent(glyph, amount, throw(16, random))
 
 
 @compiled
 def _bent(glyph: Glyph, amount: float, dice: np.ndarray) -> Glyph:
     result = glyph.copy()
-    for wave in range(4):  # two waves displace x, and two y
-        strength = amount * (2 * dice[4 * wave] - 1)
-        along_x, along_y = 9 * dice[4 * wave + 1] - 4.5, 6 * dice[4 * wave + 2]
+    for each in range(4):  # two waves displace x, and two y
+        strength = amount * (2 * dice[4 * each] - 1)
+        along_x, along_y = 9 * dice[4 * each + 1] - 4.5, 6 * dice[4 * each + 2]
         for i in range(len(glyph)):
             for end in (0, 2):
                 phase = along_x * glyph[i, end] + along_y * glyph[i, end + 1]
-                result[i, end + wave % 2] += strength * _wave(phase / math.tau + dice[4 * wave + 3])
+                result[i, end + each % 2] += strength * wave(phase / math.tau + dice[4 * each + 3])
     return result
 
 
 @compiled
-def _wave(turns: float) -> float:
+def wave(turns: float) -> float:
     """Much like a sine of `turns` revolutions, and several times quicker."""
     part = 2 * (turns - np.floor(turns)) - 1
     return 4 * part * (1 - abs(part))
@@ -56,7 +61,7 @@ def draw(canvas: np.ndarray, glyph: Glyph, darkness: float, fading: float, phase
     """Add segments, in pixels, to float32 ink. `fading` from 0 to 1 lets the pressure vary."""
     height, width = canvas.shape
     for x0, y0, x1, y1, full_radius in glyph:
-        lift = _wave(phase + (1.3 * x0 + 0.5 * y0) / height) * _wave(3 * phase + 0.8 * y0 / height)
+        lift = wave(phase + (1.3 * x0 + 0.5 * y0) / height) * wave(3 * phase + 0.8 * y0 / height)
         pressure = 1 - fading * (0.5 + 0.5 * lift) * (x0 != x1 or y0 != y1)
         reach = full_radius * (0.6 + 0.4 * pressure) + 0.5
         dx, dy = x1 - x0, y1 - y0

@@ -9,7 +9,8 @@ from inkdigit.data.synthesis.stock import DOODLE, IDEOGRAPH
 from inkdigit.model.symbols import OTHER
 
 # Alone, O, l, S and their like cannot be told from digits, and the second kind only at times.
-_LONE_LETTERS = 3 * "ACEFHKLMNPRUVWXYacdehkmnprtuvwxy" + "BDGJQTbfij"
+_LONE_LETTERS = 6 * "ACEFHKMNRUVWXYdehkmnrtvwx" + 3 * "LPafuy" + "BDGJQTbcijp"
+_LIKE_DIGITS = "bgiloqsz"
 _LONE_SIGNS = "?!&@#*<>=%$"
 _UNITS = ("kg", "m", "cm", "km", "h", "min", "pts", "th", "ml", "kWh", IDEOGRAPH, IDEOGRAPH)
 _PREFIXES = ("No", "No.", "Q", "Nr", "ID:", "Total", "Date:", "p.", "x", "A", IDEOGRAPH * 2)
@@ -17,7 +18,9 @@ _ENDINGS = {
     ".": 10,
     "-": 5,
     ".-": 5,
-    "=": 3,
+    "=": 4,
+    "_": 1.5,  # a squiggle
+    "._": 0.5,
     ",": 2,
     ",-": 1,
     ".=": 1,
@@ -39,11 +42,11 @@ def number(random: Random) -> Word:
     """A number of any kind, at times with ornaments that are not part of it."""
     text = label = _one_of(_NUMBERS, random)(random)
     dice = random.random()
-    if dice < 0.18:
+    if dice < 0.22:
         text += random.choices(list(_ENDINGS), list(_ENDINGS.values()))[0]
-    elif dice < 0.19:
+    elif dice < 0.23:
         text = random.choice("$$=#") + text
-    elif dice < 0.194:
+    elif dice < 0.234:
         text = f"({text})"
     return Word(text, label.replace(" ", ""))
 
@@ -64,15 +67,15 @@ def digits(random: Random, count: int) -> str:
 
 def no_number(random: Random, words: Sequence[str]) -> Word:
     dice = random.random()
-    if dice < 0.56:
+    if dice < 0.48:
         return Word(random.choice(_LONE_LETTERS), OTHER)
-    if dice < 0.62:
+    if dice < 0.53:
         return Word(DOODLE, OTHER)
-    if dice < 0.645:
+    if dice < 0.55:
         return Word(random.choice(_LONE_SIGNS), OTHER)
-    if dice < 0.675:
+    if dice < 0.575:
         return Word(random.choice(("-", "-", "-", ".", "--", "...", "+", ":")), "")
-    if dice < 0.76:
+    if dice < 0.645:
         return Word(IDEOGRAPH * random.randint(1, 3), OTHER)
     return _word(random, words)
 
@@ -93,8 +96,17 @@ def phrase(random: Random, words: Sequence[str]) -> list[Word]:
 
 
 def _word(random: Random, words: Sequence[str]) -> Word:
-    text = random.choice(words) if words else "".join(random.choices(string.ascii_lowercase, k=7))
-    text = text.ljust(2, "e")[: random.randint(2, 7)]
+    def any_word() -> str:
+        text = (
+            random.choice(words) if words else "".join(random.choices(string.ascii_lowercase, k=7))
+        )
+        return text.ljust(2, "e")[: random.randint(2, 7)]
+
+    def likeness(text: str) -> float:
+        return sum(letter in _LIKE_DIGITS for letter in text) / len(text) % 1  # "log" may be 109
+
+    # Most words are nothing like a number, and teach little.
+    text = max((any_word() for _ in range(random.choice((1, 4)))), key=likeness)
     text = random.choice((text, text, text.capitalize(), text.upper()))
     return Word(text + random.choice(("", "", "", "", ":", ".")), OTHER)
 
@@ -113,7 +125,7 @@ def _round(random: Random) -> str:
 
 def _thousands(random: Random) -> str:
     group = "000" if random.random() < 0.33 else digits(random, 3)
-    return _small(random) + random.choice("....,, ") + group
+    return _small(random) + random.choice("....,,  ") + group
 
 
 def _decimal(random: Random) -> str:
