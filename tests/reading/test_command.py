@@ -1,5 +1,6 @@
 import json
 import shutil
+from datetime import datetime
 
 import numpy as np
 import openpyxl
@@ -89,6 +90,25 @@ def test_results_never_replace_an_input(stack, name):
     (stack / name).write_text("precious")
     assert "replace an input" in str(run(stack, "--out", stack / name).exception)
     assert (stack / name).read_text() == "precious"
+
+
+def test_a_workbook_is_replaced_unless_someone_has_edited_it(examples, tmp_path):
+    out = tmp_path / "marks.xlsx"
+    assert [run(examples / "digit.png", "--out", out).exit_code for _ in "ab"] == [0, 0]
+    book = openpyxl.load_workbook(out)
+    book.active["E2"], book.properties.created = "corrected", datetime(2020, 1, 1)
+    book.save(out)
+    assert "was edited" in str(run(examples / "digit.png", "--out", out).exception)
+    assert openpyxl.load_workbook(out).active["E2"].value == "corrected"
+
+
+def test_text_is_not_written_under_a_spreadsheets_name(examples, tmp_path):
+    assert run(examples / "digit.png", "--out", tmp_path / "marks.xls").exit_code == 2
+
+
+def test_a_picture_is_no_template(examples):
+    result = run(examples / "covers", "--template", examples / "form.png")
+    assert "Make a template from it" in str(result.exception)
 
 
 @pytest.mark.parametrize("source", [".", ["a.png"]])

@@ -11,7 +11,9 @@ import inkdigit
 from benchmarks import scenes
 from inkdigit import InkdigitError
 from inkdigit.model.calibration import Calibration
-from inkdigit.reading import Field, Sum, Template
+from inkdigit.model.decoding import Alternative
+from inkdigit.reading import Field, Number, Page, Sum, Template
+from inkdigit.reading.sums import with_sums_weighed
 from inkdigit.reading.template import MISMATCH
 
 SECOND = ["0239471", "16", "10", "1", "16", "43"]
@@ -58,6 +60,22 @@ def test_a_sum_that_holds_settles_a_doubt_but_not_a_misfit(examples, template):
 
     assert doubts("0..25") == ["student", "q1"]
     assert doubts("###") == ["student", "q1", "q2"]
+
+
+@pytest.mark.parametrize(
+    ("others", "first", "problems"),
+    [({"q1": "7"}, "7", 0), ({"q1": "4"}, "1", 1), ({"q1": "7", "q2": "8"}, "1", 1)],
+    ids=["one way to add up", "none", "two"],
+)
+def test_a_sum_chooses_an_alternative_only_if_it_is_the_one_way(template, others, first, problems):
+    def number(field, text):
+        alternatives = (Alternative(others[field], 0.3),) if field in others else ()
+        return Number(text, 0.6, field in others, 0, (0, 0, 9, 9), alternatives, field=field)
+
+    numbers = number("q1", "1"), number("q2", "2"), number("total", "9")
+    page = with_sums_weighed(Page("a", numbers=numbers), template, None)
+    assert (page.numbers[0].text, page.numbers[0].review) == (first, True)
+    assert len(page.problems) == problems
 
 
 def test_another_page_is_flagged_and_gives_no_values(examples, template):

@@ -1,6 +1,7 @@
 import io
 from random import Random
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -120,6 +121,15 @@ def test_small_digits_in_a_large_photo_are_found(examples):
     page = inkdigit.read(file.getvalue())
     assert page.text == "2048.5\n2048.5"
     assert page.numbers[1].box[:2] == pytest.approx((3006, 2506), abs=6)
+
+
+def test_a_number_in_a_handwritten_sentence_is_not_taken_for_type(stock):
+    sheet, x = scenes.Sheet(stock, Random(2), (1000, 400)), 60
+    for text in ("handmade", "1207", "hammers"):
+        ink = cv2.resize(sheet.ink(text, 40), (32 * len(text), 40))
+        sheet.put(ink, x + ink.shape[1] / 2, 200)
+        x += ink.shape[1] + 42
+    assert inkdigit.read(sheet.image).text == "1207"
 
 
 @pytest.mark.parametrize("make", [scenes.notes, scenes.table, scenes.boxes])

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis.extra.numpy import array_shapes, arrays
 
+from inkdigit.model import InputForm
 from inkdigit.vision.ink import STROKE, find_ink, ink_box, pen_width
 from inkdigit.vision.normalise import WIDEST_LINE, as_digit, as_line
 
@@ -87,13 +88,13 @@ def test_blank_paper_has_no_ink(noise):
 
 @pytest.mark.parametrize(("pen", "size"), [(1, 1000), (4, 200), (10, 200), (2, 40)])
 def test_size_and_pen_hardly_change_what_a_network_sees(pen, size):
-    for prepare in (as_digit, lambda ink: as_line(ink)[:, :32]):
+    for prepare in (InputForm().prepare, lambda ink: as_line(ink)[:, :32]):
         usual, other = (cv2.blur(prepare(ink), (5, 5)) for ink in (seven(), seven(pen, size)))
         assert np.corrcoef(usual.ravel(), other.ravel())[0, 1] > 0.85
 
 
 def test_a_digit_is_boxed_and_centred_as_in_mnist():
-    digit = as_digit(seven())
+    digit = InputForm().prepare(seven())
     mass = cv2.moments(digit)
     assert np.count_nonzero(digit.any(1)) == 20
     assert as_digit(seven(), 8, 8, fill=1).any(1).all()
@@ -124,6 +125,6 @@ def test_a_very_long_line_is_scaled_to_the_limit():
 def test_any_picture_can_be_prepared(grey):
     for ink in (grey, find_ink(grey), find_ink(np.dstack([grey] * 3))):
         assert ink.shape == grey.shape
-        assert as_digit(ink, 20, 12).shape == (20, 12)
+        assert as_digit(ink, 20, 12, 0.7).shape == (20, 12)
         height, width = as_line(ink).shape
         assert height == 32 and width >= 32 and width % 8 == 0

@@ -1,5 +1,6 @@
 """Taking pages apart, which needs no network."""
 
+from itertools import product
 from random import Random
 
 import cv2
@@ -79,6 +80,66 @@ def test_chalk_on_a_board_is_found_like_ink_on_paper():
     page = written(("12", 100, 150), ("345", 400, 150), ("6", 100, 350))
     assert len(words_of(page)[1]) == 3
     assert np.abs(words_of(255 - page)[1] - words_of(page)[1]).max() <= 2
+
+
+def test_the_dark_rim_of_a_scan_does_not_outweigh_pencil():
+    page = written(("12", 100, 150), ("345", 400, 150), ("6", 100, 350)) // 2 + 120
+    plain = words_of(page)[1]
+    page[:, :7] = page[-9:] = 20
+    assert len(plain) == 3
+    assert np.abs(words_of(page)[1] - plain).max() <= 2
+
+
+def test_highlighting_hides_nothing():
+    page = cv2.cvtColor(written(("12", 100, 150), ("345", 400, 150)), cv2.COLOR_GRAY2RGB)
+    plain = words_of(page)[1]
+    page[100:165, 380:520, 2] //= 4
+    assert np.abs(words_of(page)[1] - plain).max() <= 2
+
+
+def test_a_stroke_that_lies_along_a_rule_is_kept():
+    page = np.full((500, 900), 240, np.uint8)
+    for y in range(100, 401, 100):
+        cv2.line(page, (0, y), (900, y), (30,), 2)
+    two = np.array([(300, 160), (315, 150), (330, 162), (300, 198), (345, 198)])
+    cv2.polylines(page, [two], False, (30,), 3)
+    ((left, _, right, _),) = words_of(page)[1]
+    assert (left, right) == pytest.approx((298, 347), abs=4)
+
+
+def test_dashed_borders_make_a_table_and_leave_no_marks():
+    page = written(("47", 230, 170))
+    for at, start in product(range(100, 401, 100), range(100, 400, 14)):
+        page[at : at + 2, start : start + 8] = page[start : start + 8, at : at + 2] = 30
+    layout, words = words_of(page)
+    assert len(words) == 1
+    assert [(len(table.across), len(table.down)) for table in layout.tables] == [(4, 4)]
+
+
+def test_the_teeth_of_a_comb_are_no_marks():
+    page = written(*((digit, 212 + 52 * place, 190) for place, digit in enumerate("47302")))
+    page[200:202, 200:462] = 30
+    for x in range(200, 461, 52):
+        page[184:200, x : x + 2] = 30
+    assert len(words_of(page)[0].marks) == 5
+
+
+def test_digits_of_two_lines_that_touch_are_cut_apart():
+    page = written(("4723", 100, 150), ("5608", 100, 192), ("23", 500, 150))
+    cv2.line(page, (175, 148), (175, 160), (30,), 2)
+    assert len(in_lines(words_of(page)[1])) == 2
+
+
+def test_blue_squares_do_not_swallow_pencil():
+    page = np.full((600, 900, 3), 245, np.uint8)
+    for x, y in product((100, 400, 700), (150, 400)):
+        cv2.putText(page, "2735", (x, y), cv2.FONT_HERSHEY_SIMPLEX, 1.2, (160,) * 3, 1, cv2.LINE_AA)
+    plain = words_of(page)[1]
+    for at in range(12, 900, 25):
+        for line in page[at : at + 2], page[:, at : at + 2]:
+            np.minimum(line, np.uint8([160, 190, 230]), out=line)
+    assert len(plain) == 6
+    assert np.abs(np.sort(words_of(page)[1], 0) - np.sort(plain, 0)).max() <= 3
 
 
 def test_lines_go_down_the_page_and_follow_a_slope():

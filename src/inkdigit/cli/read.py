@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 
 STDIN = Path("-")
 _MANY_PAGES = (".pdf", ".tif", ".tiff")
-_FORMAT_OF = {".json": "json", ".jsonl": "json", ".csv": "csv", ".xlsx": "xlsx"}
+_OTHER_SUFFIXES = {"jsonl": "json"}  # besides each format's own name
+_FOREIGN_SUFFIXES = ("xls", "ods", "numbers")
 _ROWS_AT_ONCE = 4096
 
 
@@ -34,13 +35,6 @@ class Mode(StrEnum):
     number = "number"
     page = "page"
     table = "table"
-
-
-class Format(StrEnum):
-    text = "text"
-    json = "json"
-    csv = "csv"
-    xlsx = "xlsx"
 
 
 def read(
@@ -84,7 +78,11 @@ def read(
         bool, typer.Option("--printed", help="Read a page's printed numbers too.")
     ] = False,
     format: Annotated[
-        Format | None, typer.Option(help="By default text, or what the name of --out suggests.")
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="Such as json, csv or xlsx. By default text, or what the name of --out suggests.",
+        ),
     ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the results here.")
@@ -106,7 +104,7 @@ def read(
     from inkdigit.data import holds_samples
     from inkdigit.reading import read_all
 
-    format = format or Format(_FORMAT_OF.get(out.suffix.lower(), "text") if out else "text")
+    format = _chosen_format(format, out)
     _check_destination(out, format, [*paths, *map(Path, filter(None, [template, model]))])
     if (template or annotate or stages) and any(map(holds_samples, paths)):
         raise typer.BadParameter(
@@ -148,7 +146,7 @@ def read(
         import cv2
 
         cv2.setNumThreads(1)  # each core has a page already, and OpenCV's helpers would only spin
-    report = _Report(tells_doubts=format == Format.text)
+    report = _Report(tells_doubts=format == "text")
     results = report.watching(_with_progress(pages(), paths) if shows_progress else pages())
     _write(results, format, (waiting := io.BytesIO()) if out else sys.stdout.buffer, is_stack)
     if out and report.successes:  # a mistyped path must not cost the last run's results
@@ -157,12 +155,27 @@ def read(
         raise typer.Exit(1)
 
 
-def _check_destination(out: Path | None, format: Format, inputs: list[Path]) -> None:
+def _chosen_format(name: str | None, out: Path | None) -> str:
+    """Checked here and not by Typer, as importing the writers would slow every command's start."""
+    from inkdigit.reading import WRITERS
+
+    if name is None:
+        suffix = out.suffix.lower().removeprefix(".") if out else ""
+        if suffix in _FOREIGN_SUFFIXES:
+            raise typer.BadParameter("spreadsheets are .xlsx or .csv.", param_hint="--out")
+        return suffix if suffix in WRITERS else _OTHER_SUFFIXES.get(suffix, "text")
+    if name not in WRITERS:
+        raise typer.BadParameter(f"give one of {', '.join(WRITERS)}.", param_hint="--format")
+    return name
+
+
+def _check_destination(out: Path | None, format: str, inputs: list[Path]) -> None:
     """Refuse now what could only fail, or do harm, after all the reading."""
+    from inkdigit.reading.writers import is_edited_workbook
     from inkdigit.vision.pictures import PICTURE_SUFFIXES
 
     if out is None:
-        if format == Format.xlsx and sys.stdout.isatty():
+        if format == "xlsx" and sys.stdout.isatty():
             raise typer.BadParameter("XLSX cannot be shown here. Add --out FILE.xlsx.")
     elif (out.exists() and not out.is_file()) or not out.parent.is_dir():
         raise InkdigitError(f"{out}: cannot be written. Name a file in a folder that exists.")
@@ -172,6 +185,8 @@ def _check_destination(out: Path | None, format: Format, inputs: list[Path]) -> 
         or out.resolve() in map(Path.resolve, inputs)
     ):
         raise InkdigitError(f"{out}: results would replace an input. Give --out another name.")
+    elif is_edited_workbook(out):
+        raise InkdigitError(f"{out}: it was edited, so it is kept. Give --out another name.")
 
 
 def _model(name: str | None, server: str | None) -> Model:
@@ -217,13 +232,13 @@ def _rows(
             yield Page(str(path), index + 1, numbers, size=(width, height))
 
 
-def _write(pages: Iterable[Page], format: Format, stream: IO[bytes], named: bool) -> None:
+def _write(pages: Iterable[Page], format: str, stream: IO[bytes], named: bool) -> None:
     from inkdigit.reading.writers import write, write_text
 
-    if format == Format.text:
+    if format == "text":
         write_text(pages, stream, named)
     else:
-        write(pages, format.value, stream)
+        write(pages, format, stream)
 
 
 def _with_progress(pages: Iterable[Page], paths: list[Path]) -> Iterator[Page]:

@@ -15,12 +15,14 @@ from inkdigit.vision.groups import bounds_of
 from inkdigit.vision.layout import Layout
 from inkdigit.vision.marks import Marks
 from inkdigit.vision.sheet import corners_of
-from inkdigit.vision.words import at_spaces
+from inkdigit.vision.words import at_spaces, loose_pieces, may_be_two
 
 _LOWEST = 7  # pixels: no digit is legible with fewer
 _SPECK = 0.2  # of the usual character: lower words are not read at all
 _SMALL, _FAINT = 0.45, 0.42  # of the usual height and darkness
 _SPACE = 0.55  # of their height: numbers that are closer are one, whatever the network says
+_WHOLE = 0.9  # a number as sure as this is no piece of another
+_SLIVER = 0.15  # of its height: a word this thin and this near the edge is the edge's shadow
 _SOLID = 0.72  # of its box: a word with more ink than this, and not thin, is a blot or an icon
 
 
@@ -45,6 +47,8 @@ class Find:
     @property
     def number_chance(self) -> float:
         """The chance that it is some number, whichever that may be."""
+        if self.reading.text and self.reading.nothing < 0.05:  # no part of it is like a letter
+            return 1 - self.reading.nothing
         others = sum(each.confidence for each in self.reading.alternatives)
         return others + self.reading.confidence * bool(self.reading.text)
 
@@ -81,8 +85,12 @@ def read_words(
     marks = layout.marks
     heights = np.diff(bounds_of(marks.edges, words)[:, 1::2]).ravel()
     is_tall = heights >= max(_LOWEST, _SPECK * marks.usual_size)
+    tall = np.flatnonzero(is_tall).tolist()
+    read = dict(
+        zip(tall, _read(layout, [words[each] for each in tall], model, pattern), strict=True)
+    )
     whole, mixed = [], []
-    for find in _read(layout, [words[each] for each in np.flatnonzero(is_tall)], model, pattern):
+    for find in _mended(layout, words, read, model, pattern):
         pieces = at_spaces(marks, find.marks) if _is_mixed(find) else []
         if len(pieces) > 1:
             mixed += pieces
@@ -90,6 +98,37 @@ def read_words(
             whole.append(find)
     finds = whole + _read(layout, mixed, model, pattern)
     return [part for find in finds for part in _parted(layout, find)]
+
+
+def _mended(
+    layout: Layout,
+    words: list[np.ndarray],
+    finds: dict[int, Find],
+    model: Model,
+    pattern: Pattern | None,
+) -> list[Find]:
+    """The finds of some of the words, with those joined that read better together than apart."""
+
+    def sureness(index: int) -> float:
+        find = finds.get(index)
+        return find.reading.confidence if find and find.reading.text.strip("1") else 0.0
+
+    edges, rooms = bounds_of(layout.marks.edges, words), layout.rooms[[word[0] for word in words]]
+    pairs = [
+        (a, b)
+        for a, b in (loose_pieces(edges, rooms) if model.form.is_line else [])
+        if a in finds and sureness(b) < _WHOLE and (sureness(a) < _WHOLE or b in finds)
+        if finds[a].aspect < 2 or finds[a].is_number
+    ]
+    joined = _read(layout, [np.concatenate([words[a], words[b]]) for a, b in pairs], model, pattern)
+    finds = dict(finds)
+    used: set[int] = set()
+    for (a, b), find in zip(pairs, joined, strict=True):
+        is_better = find.reading.confidence > max(min(sureness(a), _WHOLE), sureness(b), 0.6)
+        if find.reading.text and is_better and not used & {a, b}:
+            finds[a], used = find, used | {a, b}
+            finds.pop(b, None)
+    return list(finds.values())
 
 
 def _read(
@@ -107,7 +146,9 @@ def _read(
 
 def _find(layout: Layout, word: np.ndarray, reading: Reading, aspect: float) -> Find:
     (edges,) = bounds_of(layout.marks.edges, [word])
-    return Find(word, edges, reading, _scrappiness(layout, word, edges), aspect)
+    find = Find(word, edges, reading, _scrappiness(layout, word, edges), aspect)
+    is_unclear = reading.text and not reading.parts and may_be_two(layout.marks, word, layout.rooms)
+    return find.flagged() if is_unclear else find
 
 
 def _is_mixed(find: Find) -> bool:
@@ -157,7 +198,9 @@ def _scrappiness(layout: Layout, word: np.ndarray, edges: np.ndarray) -> int:
     is_faint = marks.peaks[word].max() < _FAINT * marks.usual_peak
     is_solid = marks.areas[word].sum() > _SOLID * width * height and width > 0.4 * height
     fills_frame = height > 0.6 * len(marks.ink)
-    is_at_edge = not fills_frame and layout.view.clearance(corners_of(left, top, width, height)) < 2
+    reach = _SLIVER * height if width < _SLIVER * height else 2
+    clearance = layout.view.clearance(corners_of(left, top, width, height))
+    is_at_edge = not fills_frame and clearance < reach
     return (
         int(is_small)
         + int(is_faint)

@@ -12,6 +12,7 @@ from inkdigit.reading.orientation import upright
 from inkdigit.reading.page import Number, Page
 from inkdigit.reading.pages import Findings
 from inkdigit.reading.sifting import sift
+from inkdigit.reading.sums import with_sums_weighed
 from inkdigit.reading.template import MISMATCH, Template
 from inkdigit.vision.layout import Layout, take_apart
 from inkdigit.vision.paper import separate, without_grain
@@ -19,7 +20,6 @@ from inkdigit.vision.pictures import Picture
 from inkdigit.vision.sheet import View, corners_of, moved, view_of
 from inkdigit.vision.words import find_words, rooms_of
 
-_MOST_CONFIRMED = 2  # with more doubts in one sum, errors might cancel out
 _MARGIN = 50  # pixels of the form's print around the fields, to take in their borders
 _MATCH, _MATCH_NEAR_FIELD = 0.6, 0.8  # the share of the form's print that a page must show
 
@@ -45,7 +45,7 @@ class FormReader:
         layout = self._without_print(take_apart(self._around_fields(view, matrix), grain), to_form)
         layout, finds = upright(layout, self.model, lambda each: self._finds(each, to_form))
         page = replace(page, numbers=self._numbers(layout, finds, to_form, picture.size))
-        page = self._checked(replace(page, turn=layout.view.turn))
+        page = with_sums_weighed(replace(page, turn=layout.view.turn), self.template, self.pattern)
         return page, Findings(layout, finds, page.numbers)
 
     def _matches(self, view: View, matrix: np.ndarray) -> bool:
@@ -99,7 +99,7 @@ class FormReader:
 
     def _finds(self, layout: Layout, to_form: np.ndarray) -> list[Find]:
         owners = self._owners(layout, to_form)
-        words, finds = find_words(layout.marks, owners + 1), []
+        words, finds = _across_boxes(find_words(layout.marks, owners + 1), owners, layout.rooms), []
         patterns = [field.pattern for field in self.template.fields]
         for text in dict.fromkeys(patterns):
             own = [word for word in words if patterns[owners[word[0]]] == text]
@@ -125,23 +125,14 @@ class FormReader:
                 numbers.append(Number.of(find.reading, box, field=field.name))
         return tuple(numbers)
 
-    def _checked(self, page: Page) -> Page:
-        """A sum that fails casts doubt on all its numbers; one that holds clears a mild doubt."""
-        suspects, confirmed = set(), set()
-        for each in self.template.sums:
-            names = {*each.parts, each.total}
-            doubtful = [n for n in page.numbers if n.review and n.field in names]
-            if each.problem(page):
-                suspects |= names
-            elif len(doubtful) <= _MOST_CONFIRMED:
-                confirmed |= {number.field for number in doubtful if self._is_likely(number)}
-        numbers = (
-            replace(n, review=n.field in suspects or (n.review and n.field not in confirmed))
-            for n in page.numbers
-        )
-        return self.template.check(replace(page, numbers=tuple(numbers)))
 
-    def _is_likely(self, number: Number) -> bool:
-        text = next(f.pattern for f in self.template.fields if f.name == number.field)
-        pattern = Pattern.parse(text) if text else self.pattern
-        return number.confidence > 0.5 and (pattern is None or pattern.fits(number.text))
+def _across_boxes(
+    words: list[np.ndarray], owners: np.ndarray, rooms: np.ndarray
+) -> list[np.ndarray]:
+    """A field that spans one-digit boxes is one word, however unevenly its digits stand."""
+    result = []
+    for field in np.unique(owners):
+        own = [word for word in words if owners[word[0]] == field]
+        is_boxed = len(np.unique(rooms[owners == field])) > 3
+        result += [np.concatenate(own)] if own and is_boxed else own
+    return result

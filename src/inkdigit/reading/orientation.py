@@ -11,6 +11,7 @@ from inkdigit.vision.marks import Marks
 
 _FAVOUR, _MARGIN = 0.3, 2.0  # a turned page must read better by this share and these digits
 _CLEAR_LIE = 0.3
+_NONSENSE = 0.4
 _ONE_WAY = "23457"  # digits that are no digit upside down
 
 
@@ -48,9 +49,9 @@ def _is_doubtful(find: Find) -> bool:
 
 
 def _evidence(finds: list[Find]) -> float:
-    """The digits that are read with certainty, less the lone characters that are none.
+    """The digits that are read with certainty, less lone characters that are none, and nonsense.
 
-    A turned dash is a 1, so 1s count for less.
+    A turned dash is a 1, so 1s count for less. A word on its head reads as a very unsure number.
     """
     solid = [find for find in finds if not find.scrappiness]
     digits = sum(
@@ -59,7 +60,12 @@ def _evidence(finds: list[Find]) -> float:
         for digit in find.reading.text
         if digit.isdigit()
     )
-    return digits - 0.3 * sum(find.aspect < 1.8 and not find.is_sure for find in solid)
+    nonsense = sum(f.aspect for f in solid if f.reading.text and f.reading.confidence < _NONSENSE)
+    return (
+        digits
+        - 0.5 * nonsense
+        - 0.3 * sum(find.aspect < 1.8 and not find.is_sure for find in solid)
+    )
 
 
 def _lie(marks: Marks) -> float:

@@ -22,6 +22,7 @@ from inkdigit.vision.pictures import Picture, Source, load_picture, name_of
 MODES = ("auto", "digit", "number", "page", "table")
 _CLOSE_UP_SIDE = 300
 _FORM_SIDE = 1300
+_PAGEFUL = 12  # numbers, however doubtful, are not the scraps of one
 _LEGIBLE = 17  # pixels of a usual character, with which more would not help
 
 
@@ -120,7 +121,8 @@ def _convinces(found: Findings) -> bool:
 
 def _is_page(found: Findings) -> bool:
     is_ruled = bool(found.layout.rules or found.layout.ruling)
-    return _convinces(found) and (is_ruled or found.numbers[-1].line > 0)
+    is_full = len(found.numbers) >= _PAGEFUL
+    return is_full or (_convinces(found) and (is_ruled or found.numbers[-1].line > 0))
 
 
 def _legible_layout(picture: Picture, source: Source, name: str) -> Layout:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from math import sqrt
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from inkdigit.vision.characters import cut_characters
 
 NOTHING = Reading("", 1.0, False)
 _UNLISTED = 0.002  # the chance of a text that a reading does not even offer
+_FIRST_SAY, _SECOND_SAY = 0.72, 0.4  # the views share most of their evidence, so neither has 1
 _CANDIDATES = 24  # texts kept while a classifier's digits are combined
 
 
@@ -43,17 +43,24 @@ def shown(model: Model, ink: np.ndarray) -> list[np.ndarray]:
 
 
 def pooled(first: Reading, second: Reading, model: Model, pattern: Pattern | None) -> Reading:
-    """One reading from two views of a number, by the geometric mean of their chances."""
+    """One reading from two views of a number, by the product of their chances."""
+
+    def joint(one: float, other: float) -> float:
+        return one**_FIRST_SAY * other**_SECOND_SAY
+
     a, b = _chances(first), _chances(second)
     if second.parts or (first.review and not first.text):
         return first
-    means = {text: sqrt(a.get(text, _UNLISTED) * b.get(text, _UNLISTED)) for text in a | b}
-    rest = sqrt(max(1 - sum(a.values()), 0) * max(1 - sum(b.values()), 0))
-    total = sum(means.values()) + rest
+    products = {text: joint(a.get(text, _UNLISTED), b.get(text, _UNLISTED)) for text in a | b}
+    rest = joint(max(1 - sum(a.values()), 0), max(1 - sum(b.values()), 0))
+    total = sum(products.values()) + rest
     believed = replace(model.calibration, temperature=1.0)  # the chances are calibrated already
-    reading = judge({text: mean / total for text, mean in means.items()}, believed)
+    reading = judge({text: each / total for text, each in products.items()}, believed)
+    nothing = joint(first.nothing, second.nothing)
     is_misfit = bool(reading.text) and not (pattern.fits if pattern else is_number)(reading.text)
-    return replace(reading, review=reading.review or is_misfit, printed=first.printed)
+    return replace(
+        reading, review=reading.review or is_misfit, printed=first.printed, nothing=nothing
+    )
 
 
 def _chances(reading: Reading) -> dict[str, float]:

@@ -7,7 +7,7 @@ import numpy as np
 from inkdigit.reading.finds import Find, edges_of
 from inkdigit.vision.groups import level_pairs
 
-_PRINTED, _PERHAPS_PRINTED = 0.55, 0.35
+_PRINTED, _PERHAPS_PRINTED, _WRITTEN = 0.55, 0.35, 0.01  # chances that it is type
 _WEAK = 0.45  # the chance of being a number under which, on a page of words, it is a word
 _MANY = 10
 _MOSTLY = 0.75
@@ -40,7 +40,7 @@ def sift(finds: list[Find], printed: bool) -> tuple[list[Find], list[Find]]:
             words.append(find)
             continue
         is_in_doubt = context.printed > _PERHAPS_PRINTED and not printed
-        is_in_doubt |= find.scrappiness > 1
+        is_in_doubt |= find.scrappiness > 1 or context.is_set_in_text
         is_in_doubt |= find.reading.text.startswith(",")  # the rest of it may lie to its left
         numbers.append(find.flagged() if is_in_doubt else find)
     return numbers, words
@@ -61,11 +61,11 @@ def _is_likely_number(find: Find) -> bool:
 
 def _is_word(find: Find, context: Context, is_page_of_numbers: bool) -> bool:
     if not find.reading.review or not find.reading.text:
-        return not find.is_number or context.is_set_in_text
+        return not find.is_number or (context.is_set_in_text and context.printed > _WRITTEN)
     return (
         find.unread > (3.5 if find.reading.confidence > 0.5 else 1.2)
         or (context.is_set_in_text and find.reading.confidence < 0.9)
-        or not (is_page_of_numbers or _is_likely_number(find))
+        or not (is_page_of_numbers or (_is_likely_number(find) and find.unread < 0.2))
     )
 
 

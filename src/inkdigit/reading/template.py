@@ -19,7 +19,7 @@ from inkdigit.reading.page import Page
 from inkdigit.vision.align import SAMPLE_SIDE, Form
 from inkdigit.vision.ink import Box
 from inkdigit.vision.layout import lay_out
-from inkdigit.vision.pictures import Source, load_picture, name_of
+from inkdigit.vision.pictures import PICTURE_SUFFIXES, Source, load_picture, name_of
 from inkdigit.vision.sheet import corners_of, moved
 
 SUFFIX = ".toml"
@@ -135,6 +135,8 @@ class Template:
     def load(cls, source: "Template | str | Path") -> "Template":
         if isinstance(source, Template):
             return source
+        if Path(source).suffix.lower() in PICTURE_SUFFIXES:
+            raise InkdigitError(f"{source}: a picture. Make a template from it in the app.")
         with Path(source).open("rb") as file:
             return cls.from_bytes(file.read(template_file.MOST_BYTES + 1), str(source))
 

@@ -7,7 +7,10 @@ import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import IO, Any, NamedTuple
+from xml.etree import ElementTree
+from zipfile import BadZipFile, ZipFile
 
 from inkdigit.errors import InkdigitError
 from inkdigit.reading.page import Page, Row
@@ -72,6 +75,16 @@ def write_xlsx(pages: Iterable[Page], stream: IO[bytes]) -> None:
                 if value != "" or cell.doubtful:
                     style = styles[number_format, cell.doubtful]
                     put(1 + index % (_XLSX_ROWS - 1), column, value, style)
+
+
+def is_edited_workbook(path: Path) -> bool:
+    """Whether a spreadsheet program has saved it, and so it may hold someone's corrections."""
+    try:
+        with ZipFile(path) as book:
+            facts = ElementTree.fromstring(book.read("docProps/core.xml"))
+    except (OSError, BadZipFile, KeyError, ElementTree.ParseError):
+        return False
+    return facts.findtext("{*}created") != facts.findtext("{*}modified")
 
 
 WRITERS: dict[str, Callable[[Iterable[Page], IO[bytes]], None]] = {

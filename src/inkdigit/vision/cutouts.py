@@ -32,9 +32,12 @@ def ruled_ink(marks: Marks, word: np.ndarray, page: np.ndarray) -> np.ndarray | 
     margin, peak = max(3, (bottom - top) // 10), int(marks.peaks[word].max())
     window = np.s_[max(top - margin, 0) : bottom + margin, max(left - margin, 0) : right + margin]
     ink, labels = page[window], marks.labels[window]
-    if np.count_nonzero(ink > marks.ink[window] + 0.15 * peak) < 0.05 * marks.areas[word].sum():
+    if not (rubbed := ink > marks.ink[window] + 0.15 * peak).any():
         return None
     own = np.isin(labels, marks.ids[word])
+    near = cv2.dilate(own.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
+    if np.count_nonzero(rubbed & near) < 0.015 * marks.areas[word].sum():
+        return None
     others = cv2.dilate(((labels > 0) & ~own).view(np.uint8), np.ones((3, 3), np.uint8))
     return cv2.convertScaleAbs(ink * (own | (others == 0)), alpha=GAIN / peak)
 

@@ -37,8 +37,8 @@ def grids_of(meets: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
     """For each set of lines that hang together, the indices of those across and of those down."""
     rows, columns = np.nonzero(meets)
     count = len(meets)
-    groups = groups_of(sum(meets.shape), rows, columns + count)
-    return [(each[each < count], each[each >= count] - count) for each in groups if len(each) > 1]
+    groups = groups_of(sum(meets.shape), rows, columns + count, fewest=2)
+    return [(each[each < count], each[each >= count] - count) for each in groups]
 
 
 def in_grids(strokes: Rules, ink: np.ndarray) -> Rules:

@@ -14,11 +14,14 @@ def roots_of(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return roots
 
 
-def groups_of(count: int, first: np.ndarray, second: np.ndarray) -> list[np.ndarray]:
-    """The indices in each linked group."""
+def groups_of(
+    count: int, first: np.ndarray, second: np.ndarray, *, fewest: int = 1
+) -> list[np.ndarray]:
+    """The indices in each linked group that has at least `fewest` of them."""
     roots = roots_of(count, first, second)
     order = np.argsort(roots, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(roots[order])) + 1) if count else []
+    order = order[np.bincount(roots)[roots[order]] >= fewest]
+    return np.split(order, np.flatnonzero(np.diff(roots[order])) + 1) if len(order) else []
 
 
 def level_pairs(tops: np.ndarray, bottoms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

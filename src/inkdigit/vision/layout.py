@@ -6,6 +6,10 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from inkdigit.vision.borders import hidden_borders
+from inkdigit.vision.combs import teeth_of
+from inkdigit.vision.cuts import between_cells, between_lines
+from inkdigit.vision.dashes import with_dashes_joined
 from inkdigit.vision.grids import DARKER
 from inkdigit.vision.marks import Marks, dark_level, find_marks
 from inkdigit.vision.paper import separate, without_grain
@@ -13,12 +17,13 @@ from inkdigit.vision.pictures import Picture
 from inkdigit.vision.rules import cut_off_rules, long_rules, ruling_of, sure_rules
 from inkdigit.vision.sheet import View, corners_of, view_of
 from inkdigit.vision.strokes import Rules, find_strokes
-from inkdigit.vision.tables import Table, find_tables, hidden_borders
+from inkdigit.vision.tables import SQUARES, Table, find_tables
 from inkdigit.vision.words import rooms_of
 
 _LEAST_SKEW = 2.5  # degrees; with less, turning the page would blur it for nothing
 _EDGE = 0.008  # of the longer side: a line that keeps this near the sheet's edge is that edge
 _GHOST = 0.1  # of the darkest ink: fainter lines are only JPEG ripples beside real ones
+_AMPLE_CONTRAST = 3.0
 _NEARNESS = np.array([[0.1, 0.4, 0.8, 1, 0.8, 0.4, 0.1]])  # by eighths of a character
 _SKEWS = np.radians(np.arange(-25, 26))
 
@@ -55,7 +60,24 @@ class Layout:
 
 def lay_out(picture: Picture) -> Layout:
     """The rules and marks of a page, levelled, though perhaps sideways or upside down."""
-    view = view_of(separate(picture.pixels), picture.size)
+    paper = separate(picture.pixels)
+    layout = _levelled(view_of(paper, picture.size))
+    if picture.pixels.ndim == 2 or _contrast(layout) > _AMPLE_CONTRAST:
+        return layout
+    # Blue ruling can be as dark as pencil, but it fades in blue light.
+    blue = separate(cv2.extractChannel(picture.pixels, 2)).ink
+    other = _levelled(view_of(replace(paper, ink=blue), picture.size))
+    return other if _contrast(other) > 1.15 * _contrast(layout) else layout
+
+
+def _contrast(layout: Layout) -> float:
+    """How many times darker the writing is than the lines, if the page is covered in them."""
+    lines = layout.ruling or layout.rules
+    is_covered = bool(layout.ruling) or min(len(lines.across), len(lines.down)) > SQUARES
+    return layout.marks.usual_peak / lines.level if is_covered else np.inf
+
+
+def _levelled(view: View) -> Layout:
     ink, grain = without_grain(view.ink)
     layout = take_apart(replace(view, ink=ink), grain)
     skew = _skew(layout)
@@ -64,6 +86,15 @@ def lay_out(picture: Picture) -> Layout:
 
 def take_apart(view: View, grain: float) -> Layout:
     """Rub out the rules of a view, and find the marks that are left."""
+    layout = _without_rules(view, grain)
+    for _ in range(2):  # rubbing out one way's dashes frees those that crossed them
+        if (solid := with_dashes_joined(layout.view.ink, layout.marks.unsifted())) is None:
+            break
+        layout = _without_rules(replace(view, ink=solid), grain)
+    return _unstacked(_with_hidden_borders(layout, grain), grain)
+
+
+def _without_rules(view: View, grain: float) -> Layout:
     ink, side = view.ink, max(view.ink.shape)
     dark = dark_level(ink, grain)
     floor = max(grain, _GHOST * dark)
@@ -79,10 +110,16 @@ def take_apart(view: View, grain: float) -> Layout:
     size = marks.usual_size or side
     if (rules or ruling) and (marks.sizes.max(1) > 2 * size).any():
         strokes = find_strokes(marks.ink, floor)  # stretches that were lost among the writing
-    long = long_rules(strokes - rules, size, side, ruling.level)
+    long = long_rules(strokes - rules, max(size, _row_height(rules) / 2), side, ruling.level)
     if long := long + cut_off_rules(strokes, rules + long, view.outline):
         marks = _marks_of(long.rubbed_out(marks.ink), grain, view)
-    return _unstacked(_with_hidden_borders(Layout(view, ruling, rules + long, marks), grain), grain)
+    return Layout(view, ruling, rules + long, marks)
+
+
+def _row_height(rules: Rules) -> float:
+    """How tall the writing in a grid may be, however small the print around it is."""
+    steps = np.diff(sorted(each.centres.mean() for each in rules.across))
+    return float(np.median(steps)) if len(steps) > 1 and len(rules.down) > 2 else 0.0
 
 
 def _marks_of(ink: np.ndarray, grain: float, view: View) -> Marks:
@@ -99,32 +136,23 @@ def _marks_of(ink: np.ndarray, grain: float, view: View) -> Marks:
 
 def _with_hidden_borders(layout: Layout, grain: float) -> Layout:
     hidden = sum((hidden_borders(table, layout.view.ink) for table in layout.tables), Rules([], []))
-    if not hidden:
+    teeth = teeth_of(layout.rules, layout.marks)
+    if not hidden and not teeth:
         return layout
-    marks = _marks_of(hidden.rubbed_out(layout.marks.ink), grain, layout.view)
-    return replace(layout, rules=layout.rules + hidden, marks=marks)
+    marks = _marks_of((hidden + teeth).rubbed_out(layout.marks.ink), grain, layout.view)
+    view = replace(layout.view, ink=teeth.rubbed_out(layout.view.ink))
+    return Layout(view, layout.ruling, layout.rules + hidden, marks)
 
 
 def _unstacked(layout: Layout, grain: float) -> Layout:
-    """Cut apart the digits of neighbouring cells that have run into each other across a rule."""
-    ink, is_cut = layout.marks.ink.copy(), False
-    for table in layout.tables:
-        marks = layout.marks.take(table.cells(layout.marks.centres)[:, 0] >= 0)
-        size = marks.usual_size
-        for left, top, right, bottom in marks.edges[marks.sizes.max(1) > 1.3 * size].tolist():
-            x, y = np.array([(left + right) / 2]), np.array([(top + bottom) / 2])
-            rows = [int(line.at(x)[0]) for line in table.across]
-            margin = max(0.6 * size, 0.33 * np.diff(rows).min())
-            for row in (row for row in rows if top + margin < row < bottom - margin):
-                is_cut, ink[row, left:right] = True, 0
-            margin = 0.55 * max(size, min(bottom - top, 1.5 * size))
-            for line in table.down:
-                if (
-                    line.covers(y)
-                    and left + margin < (column := int(line.at(y)[0])) < right - margin
-                ):
-                    is_cut, ink[top:bottom, column] = True, 0
-    return replace(layout, marks=_marks_of(ink, grain, layout.view)) if is_cut else layout
+    cuts = [*between_lines(layout.marks)]
+    cuts += (cut for table in layout.tables for cut in between_cells(table, layout.marks))
+    if not cuts:
+        return layout
+    ink = layout.marks.ink.copy()
+    for cut in cuts:
+        ink[cut] = 0
+    return replace(layout, marks=_marks_of(ink, grain, layout.view))
 
 
 def _skew(layout: Layout) -> float:

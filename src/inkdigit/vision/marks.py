@@ -51,6 +51,12 @@ class Marks:
         """How dark the writing is."""
         return weighted_median(self.peaks, np.sqrt(self.areas) * self.peaks.astype(float) ** 2)
 
+    def unsifted(self) -> "Marks":
+        """These marks and all that were left out of them."""
+        inked = np.flatnonzero(self.labels > 0)
+        count = int(self.labels.ravel()[inked].max(initial=0)) + 1
+        return _measured(self.ink, self.labels, count, inked).take(np.arange(1, count))
+
     def turned(self) -> "Marks":
         """The marks after a quarter turn anticlockwise."""
         (left, top, right, bottom), width = self.edges.T, self.ink.shape[1]
@@ -87,7 +93,7 @@ def find_marks(ink: np.ndarray, grain: float) -> Marks:
     nearby = cv2.convertScaleAbs(cv2.dilate(ink, np.ones((7, 7), np.uint8)), alpha=_SKIRT)
     mask = cv2.compare(ink, cv2.max(nearby, np.full_like(ink, int(floor))), cv2.CMP_GT)
     count, labels = cv2.connectedComponents(mask)
-    marks = _measured(ink, labels, count, np.flatnonzero(mask))
+    marks = _measured(ink, labels, count, np.flatnonzero(mask > 0))  # quickest on bools
     marks = marks.take(marks.peaks >= max(_FAINTEST, 1.5 * floor))
     marks = marks.take(np.sort(np.argsort(-marks.areas)[:_MOST_MARKS]))
     marks = marks.take(~_dotted(marks))

@@ -11,14 +11,11 @@ _WIDTH_STEP = 8  # lines come in few widths, so that they can share batches
 _LINE_FILL = 28 / 32  # of a line's height is writing
 _LINE_PEN = 1.5 / 28  # the thinnest stroke, as a share of the writing's height
 _FLATTEST = 3.5  # pen widths: lower writing, such as a dash, is not blown up to full height
-_DIGIT_FILL = 20 / 28  # MNIST fits a digit into 20 of its 28 pixels
-_DIGIT_PEN = 2.2 / 20  # and this is its usual stroke
+_DIGIT_PEN = 0.11  # MNIST's usual stroke, as a share of a digit's longer side
 _STEEPEST = 0.3  # rise over run of the steepest line that is levelled
 
 
-def as_digit(
-    ink: np.ndarray, height: int = 28, width: int = 28, fill: float = _DIGIT_FILL
-) -> np.ndarray:
+def as_digit(ink: np.ndarray, height: int, width: int, fill: float) -> np.ndarray:
     """One character as in MNIST: fitted to `fill` of (height, width), then centred by its mass."""
     writing = _cropped(ink)
     if writing is None:

@@ -12,7 +12,7 @@ _SURVEY_SIDE = 320  # lighting is judged on a copy whose longer side is from thi
 _FINE_PEN = 1 / 45  # of the longer side: broader marks are shadows or shaded cells
 _BROAD_PEN = 1 / 5  # of the shorter side, for a few digits that fill the frame
 _DARKEST_PAPER = 48  # below this level, dividing by the paper would only magnify noise
-_FAINTEST = 7
+_FAINTEST, _DARK = 7, 90
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,9 @@ def separate(pixels: np.ndarray) -> Paper:
     survey = halved(pixels, _SURVEY_SIDE)
     if _is_light_on_dark(survey):
         pixels, survey = cv2.bitwise_not(pixels), cv2.bitwise_not(survey)
-    blank = _wiped(survey, _FINE_PEN * max(survey.shape[:2]))
+    blank = _wiped(survey, _FINE_PEN * max(survey.shape[:2]), has_rim=True)
     broad = _wiped(survey, _BROAD_PEN * min(survey.shape[:2]))
-    if _has_broad_strokes(_depth(survey, blank), _depth(survey, broad)):
+    if _has_broad_strokes(survey, blank, broad):
         blank = broad
     # One more pixel of erosion keeps the edge of a shadow from passing for a stroke.
     ink = _depth(pixels, cv2.erode(blank, np.ones((3, 3), np.uint8)))
@@ -68,9 +68,13 @@ def _is_light_on_dark(survey: np.ndarray) -> bool:
     return bool(cubes.clip(min=0).sum() > -odds * cubes.clip(max=0).sum())
 
 
-def _wiped(survey: np.ndarray, pen: float) -> np.ndarray:
+def _wiped(survey: np.ndarray, pen: float, has_rim: bool = False) -> np.ndarray:
+    """Without the marks of such a pen. A rim, as of a scanner's lid, goes on past the picture."""
     reach = max(5, round(pen)) | 1
-    return cv2.morphologyEx(survey, cv2.MORPH_CLOSE, np.ones((reach, reach), np.uint8))
+    margin, (height, width) = reach * has_rim, survey.shape[:2]
+    wider = cv2.copyMakeBorder(survey, margin, margin, margin, margin, cv2.BORDER_REPLICATE)
+    wiped = cv2.morphologyEx(wider, cv2.MORPH_CLOSE, np.ones((reach, reach), np.uint8))
+    return np.ascontiguousarray(wiped[margin : margin + height, margin : margin + width])
 
 
 def _depth(pixels: np.ndarray, blank: np.ndarray) -> np.ndarray:
@@ -88,14 +92,33 @@ def _brightest(pixels: np.ndarray) -> np.ndarray:
     return cv2.max(cv2.max(red, green), blue)
 
 
-def _has_broad_strokes(fine: np.ndarray, broad: np.ndarray) -> bool:
-    """Whether there are large characters that are too broad for the fine pen."""
-    _, labels, stats, _ = cv2.connectedComponentsWithStats((broad > 90).view(np.uint8))
-    starts, sizes = stats[:, :2], stats[:, 2:4]
-    clear = np.minimum(starts, broad.shape[::-1] - starts - sizes).min(1) > 0
-    clear[0] = False
-    large = clear & (sizes.max(1) > min(broad.shape) / 8)
-    if not 0 < clear.sum() < 60 or not large.any():
-        return False
-    dark = large[labels]
-    return bool(np.mean(fine[dark] < 0.7 * broad[dark]) > 0.1)
+def _has_broad_strokes(survey: np.ndarray, blank: np.ndarray, broad: np.ndarray) -> bool:
+    """Whether large characters are left in `blank`, which only a `broad` pen wipes off.
+
+    Shaded cells and highlighting are broad too, but they are oblongs or have writing on them.
+    """
+    is_broad, is_fine = _depth(blank, broad) > _DARK, _depth(survey, blank) > _DARK / 2
+    outlines, _ = cv2.findContours(
+        is_broad.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )
+    is_alone = np.count_nonzero(is_fine) < 0.1 * np.count_nonzero(is_broad)
+    for outline in sorted(outlines, key=cv2.contourArea)[-20:]:
+        x, y, width, height = cv2.boundingRect(outline)
+        is_clear = min(x, y, broad.shape[1] - x - width, len(broad) - y - height) > 0
+        if not is_clear or max(width, height) < min(is_broad.shape) / 16:
+            continue
+        window = np.s_[max(y - 4, 0) : y + height + 4, max(x - 4, 0) : x + width + 4]
+        own = is_broad[window].astype(np.uint8)
+        core = cv2.erode(own, np.ones((5, 5), np.uint8)) > 0
+        is_written_on = np.count_nonzero(is_fine[window] & core) >= 0.02 * np.count_nonzero(core)
+        is_oblong = cv2.contourArea(outline) > 0.82 * np.prod(cv2.minAreaRect(outline)[1])
+        if not is_written_on and (is_alone or not is_oblong) and _is_island(own, blank[window]):
+            return True
+    return False
+
+
+def _is_island(mask: np.ndarray, pixels: np.ndarray) -> bool:
+    """Whether lighter paper lies all around it, as it does not around the tip of a shadow."""
+    grey, square = np.atleast_3d(pixels).min(2), np.ones((3, 3), np.uint8)
+    shore = cv2.dilate(mask, square, iterations=4) > cv2.dilate(mask, square, iterations=2)
+    return bool(np.mean(grey[shore] > 1.25 * np.median(grey[mask > 0])) > 0.93)

@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from inkdigit.vision.groups import weighted_median
-from inkdigit.vision.tracing import FAINT, Stroke, rub_out, trace
+from inkdigit.vision.rubbing import rub_out
+from inkdigit.vision.tracing import FAINT, Stroke, trace
 
 _SOLID, _BROKEN = 0.1, 0.4  # the share of gaps allowed in a dark line and in a faint one
 _MOST_STROKES = 700  # each way: with more, it is the grain of wood or cloth

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import cv2
 import numpy as np
 
 from inkdigit.vision.grids import crossings, grids_of
@@ -14,6 +13,7 @@ from inkdigit.vision.tracing import Stroke
 
 _FAR = 100_000
 _BREAK = 14  # pixels from each side of a break in a line that count as drawn
+SQUARES = 14  # in a row: with more, it may be squared paper
 _NARROWEST = 0.7  # of a character: lines that lie closer are one border, drawn twice
 
 
@@ -85,7 +85,17 @@ def find_tables(rules: Rules, ruling: Rules, marks: Marks) -> list[Table]:
         is_column = len(across) > 2 and not has_lent_rows and size < right - left < 8 * size
         if len(across) > 1 and len(down) > (1 if is_column else 2) and right - left > 2 * size:
             tables.append(Table(across, down))
-    return tables
+    return [table for table in tables if not _is_ignored(table, marks)]
+
+
+def _is_ignored(table: Table, marks: Marks) -> bool:
+    """Whether writing runs over many small cells. Beside pencil, squared paper is not faint."""
+    if max(len(table.across), len(table.down)) <= SQUARES:
+        return False
+    characters = marks.take(marks.sizes.max(1) > 0.6 * marks.usual_size)
+    first, last = (table.cells(characters.centres + s * characters.sizes) for s in (-0.3, 0.3))
+    share = 0.25 if min(len(table.across), len(table.down)) > SQUARES else 0.45
+    return bool((first != last).any(1).sum() > share * len(characters))
 
 
 def _without_ghosts(grid: Rules) -> Rules:
@@ -97,7 +107,7 @@ def _table_lines(rules: Rules, ruling: Rules, size: float) -> tuple[Rules, bool]
     """The lines that tables are made of, and whether their rows are lent by ruled paper."""
     ruling = Rules(*(_long(side) for side in (ruling.across, ruling.down)))
     row, column, width = _pitch(ruling.across), _pitch(ruling.down), _extent(ruling.across)
-    is_squared = 0.85 * row < column < min(1.18 * row, max(2.2 * size, width / 14))
+    is_squared = 0.85 * row < column < min(1.18 * row, max(2.2 * size, width / SQUARES))
     both = rules + ruling
     if is_squared or not ruling or not both.down or not both.across:
         return rules, False
@@ -135,16 +145,21 @@ def _grids(rules: Rules) -> list[Rules]:
         return []
     edges = np.array([grid.edges for grid in grids])
     heights = edges[:, 3] - edges[:, 1]
-    is_strip = np.array([len(grid.across) <= len(grid.down) for grid in grids])
+    is_strip = np.array([_is_one_row(grid) for grid in grids])
     gaps = edges[:, 0] - edges[:, None, 2]
     level = (np.abs(edges[:, 1::2] - edges[:, None, 1::2]) < 0.3 * heights[:, None]).all(2)
-    beside = is_strip & is_strip[:, None] & level & (gaps > 0) & (gaps < 0.7 * heights)
+    beside = (is_strip | is_strip[:, None]) & level & (gaps > 0) & (gaps < 0.7 * heights)
     return [
         Rules(
             [s for i in group for s in grids[i].across], [s for i in group for s in grids[i].down]
         )
         for group in groups_of(len(grids), *np.nonzero(beside))
     ]
+
+
+def _is_one_row(grid: Rules) -> bool:
+    places = np.array([each.centres.mean() for each in grid.across])
+    return len(grid.down) > 1 and np.diff(np.sort(places)).max(initial=0) >= 0.7 * np.ptp(places)
 
 
 def _lines(strokes: list[Stroke], size: float) -> list[Line]:
@@ -180,29 +195,3 @@ def _with_open_sides(lines: list[Line], others: list[Stroke], size: float) -> li
 
 def _shifted(line: Line, shift: float) -> Line:
     return Line([replace(s, centres=s.centres + shift) for s in line.pieces])
-
-
-def hidden_borders(table: Table, ink: np.ndarray) -> Rules:
-    """Borders that were lost because writing lies along them. A double cell gives them away."""
-    return Rules(_hidden(table.across, table.down, ink.T), _hidden(table.down, table.across, ink))
-
-
-def _hidden(lines: list[Line], others: list[Line], ink: np.ndarray) -> list[Stroke]:
-    like = max(lines[len(lines) // 2].pieces, key=len)
-    places = np.array([line.at(np.array([like.start + len(like) / 2]))[0] for line in lines])
-    widths, found = np.diff(places), []
-    for index in np.flatnonzero(widths > 1.6 * np.median(widths)):
-        middle = places[index : index + 2].mean(keepdims=True)
-        first, last = (int(line.at(middle)[0]) for line in (others[0], others[-1]))
-        rows = np.arange(max(first, 0), min(last, len(ink)))
-        if len(rows) < 16:
-            continue
-        shares = np.linspace(0.35, 0.65, int(0.3 * widths[index]) + 1)[:, None]
-        trials = lines[index].at(rows) * (1 - shares) + lines[index + 1].at(rows) * shares
-        slack = 1 + len(rows) // 70
-        band = cv2.dilate(np.ascontiguousarray(ink[rows]), np.ones((1, 2 * slack + 1), np.uint8))
-        levels = np.take_along_axis(band, trials.T.round().astype(int).clip(0, ink.shape[1] - 1), 1)
-        if (is_drawn := (levels > 0.4 * like.level).mean(0) > 0.95).any():
-            centres = trials[is_drawn].mean(0).astype(np.float32)
-            found.append(Stroke(int(rows[0]), centres, like.level, like.width, 0.0))
-    return found

@@ -1,4 +1,4 @@
-"""Following thin, nearly straight strokes down a picture, and rubbing them out.
+"""Following thin, nearly straight strokes down a picture.
 
 A tracer copes with what a straight-line detector does not: slant, bowed paper, an unsteady hand
 and writing across the line. Strokes that run across the picture are traced in its transpose.
@@ -60,12 +60,6 @@ def trace(ink: np.ndarray, grain: float) -> list[Stroke]:
             facts[:count].tolist(), ends, strict=True
         )
     ]
-
-
-def rub_out(ink: np.ndarray, strokes: list[Stroke]) -> None:
-    """Remove strokes from `ink` in place, but keep the writing that crosses or touches them."""
-    for stroke in strokes:
-        _rub_out(ink, stroke.start, stroke.centres, stroke.level, stroke.width)
 
 
 @compiled
@@ -187,29 +181,3 @@ def _ridge(ink: np.ndarray, y: int, peak: int) -> tuple[float, float]:
         mass += ink[y, column] - half
         moment += (ink[y, column] - half) * column
     return moment / mass, float(right - left + 1)
-
-
-@compiled
-def _rub_out(ink: np.ndarray, start: int, centres: np.ndarray, level: float, pen: float) -> None:
-    height, width = ink.shape
-    darkest = 1.5 * level
-    reach, overrun, pace = 0.7 * pen + 1.2, int(pen) + 2, level / 120
-    for y in range(max(start - overrun, 0), min(start + len(centres) + overrun, height)):
-        centre = centres[min(max(y - start, 0), len(centres) - 1)]
-        left, right = int(np.floor(centre - reach)), int(np.ceil(centre + reach))
-        # Ink that reaches the line's side is writing. A slanted stroke comes out on other rows.
-        beside = max(_at(ink, y, left), _at(ink, y, right))
-        for slant in range(-int(reach), int(reach) + 1):
-            beside = max(beside, min(_at(ink, y - slant, left), _at(ink, y + slant, right)))
-        kept = beside if beside > 0.2 * level + 12 else 0
-        level += pace * np.sign(_at(ink, y, int(centre + 0.5)) - level)  # a running median
-        level = min(level, darkest)
-        for x in range(max(left + 1, 0), min(right, width)):
-            # Where a pen runs along a faint line, what it adds to the line is left.
-            if ink[y, x] < 2 * level + 25:
-                ink[y, x] = max(min(ink[y, x], kept), int(ink[y, x] - 1.3 * level - 6))
-
-
-@compiled
-def _at(ink: np.ndarray, y: int, x: int) -> int:
-    return int(ink[y, x]) if 0 <= y < ink.shape[0] and 0 <= x < ink.shape[1] else 0

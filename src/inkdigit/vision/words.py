@@ -35,6 +35,7 @@ def rooms_of(marks: Marks, room_at: Callable[[np.ndarray], np.ndarray]) -> np.nd
         if (
             gaps[mate] < (0.35 if is_astride else 0.12)
             and is_wide
+            and not (gaps[(rooms == rooms[index])] < 0.6).any()  # it has no company at home
             and rooms[mate] in (starts[index], ends[index])
         ):
             rooms[index] = rooms[mate]
@@ -57,6 +58,30 @@ def find_words(marks: Marks, rooms: np.ndarray) -> list[np.ndarray]:
     return [
         np.concatenate([characters[each] for run in word for each in runs[run]]) for word in words
     ]
+
+
+def loose_pieces(edges: np.ndarray, rooms: np.ndarray) -> list[tuple[int, int]]:
+    """Pairs of words, the taller first, that may be one: a 5 under its flag, a digit in halves."""
+    (left, top, right, bottom), heights = edges.T, edges[:, 3] - edges[:, 1]
+    a, b = level_pairs(top - 0.3 * heights, bottom + 0.3 * heights)
+    a, b = np.where(heights[a] >= heights[b], (a, b), (b, a))
+    shared, width = np.minimum(right[a], right[b]) - np.maximum(left[a], left[b]), (right - left)[b]
+    joint = np.maximum(bottom[a], bottom[b]) - np.minimum(top[a], top[b])
+    is_piece = (width < 1.2 * joint) & (np.maximum(width, heights[b]) > 0.2 * joint)
+    fit = (rooms[a] == rooms[b]) & is_piece & (shared > 0.15 * width)
+    return list(zip(a[fit].tolist(), b[fit].tolist(), strict=True))
+
+
+def may_be_two(marks: Marks, word: np.ndarray, rooms: np.ndarray) -> bool:
+    """Whether it has characters over one another or, on the open page, one gap unlike the rest."""
+    if len(word) < 3 or np.ptp(rooms[word]):
+        return False
+    left, top, right, bottom = marks.edges[word[np.argsort(marks.edges[word, 0])]].T
+    is_whole = bottom - top > 0.75 * marks.usual_size
+    if is_whole.sum() > 2 and top[is_whole].max() > bottom[is_whole].min():
+        return True
+    gaps = np.sort(left[1:] - np.maximum.accumulate(right)[:-1]) / (bottom - top).max()
+    return bool(not rooms[word[0]] and gaps[-1] > max(0.7, 2 * gaps[:-1].min()))
 
 
 def at_spaces(marks: Marks, word: np.ndarray) -> list[np.ndarray]:
@@ -98,17 +123,22 @@ def _stacked(marks: Marks, rooms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     is_stroke = joint < 1.3 * taller
     is_half = (joint < 1.25 * size) & (lower > 0.2 * joint)
     is_broken_off = (joint < np.minimum(1.7 * size, taller + lower + 0.12 * size)) & (
-        lower < 0.85 * size
+        lower < 0.6 * size
     )
     is_broken_off |= (joint < taller + lower + 2) & (len(marks) < 4)  # too few to show a size
     is_piece = is_stroke | is_half | is_broken_off
     is_frame = (taller > 2.5 * size) & (lower > 0.5 * size)
+    is_frame |= np.where(heights[a] < heights[b], widths[a], widths[b]) > 1.8 * size  # or underline
     joined = is_piece & ~is_frame & (shared + 2 > 0.3 * np.minimum(widths[a], widths[b]))
     at_home = joined & (rooms[a] == rooms[b])
     # A scrap that is alone on its side of a border is the tail of a character on the other.
-    is_alone = ~np.isin(np.where(heights[a] < heights[b], a, b), [a[at_home], b[at_home]])
+    smaller = np.where(heights[a] < heights[b], a, b)
+    is_alone = ~np.isin(smaller, [a[at_home], b[at_home]])
     joined = at_home | (joined & is_alone & (lower < 0.35 * taller) & (joint < taller + lower + 4))
-    return a[joined], b[joined]
+    # A piece belongs to one character, or dirt between two lines would tie them together.
+    order = np.flatnonzero(joined)[np.argsort((joint - taller)[joined], kind="stable")]
+    nearest = order[np.unique(smaller[order], return_index=True)[1]]
+    return a[nearest], b[nearest]
 
 
 def _neighbours(
