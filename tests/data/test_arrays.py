@@ -29,6 +29,12 @@ def test_arrays_as_libraries_hold_them(images, labels):
     assert_same(load_samples((images, labels)), digits())
 
 
+@pytest.mark.parametrize("images", [255 - IMAGES, IMAGES // 16])
+def test_the_callers_array_is_left_as_it_is(images):
+    load_samples((given := images.copy(), LABELS))
+    assert np.array_equal(given, images)
+
+
 def test_sixteen_levels_are_stretched():
     images = load_samples((np.rint(IMAGES / 255 * 16), LABELS)).images
     assert np.abs(images.astype(int) - IMAGES).max() <= 8

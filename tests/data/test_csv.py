@@ -1,4 +1,5 @@
 import gzip
+import io
 import os
 import subprocess
 import sys
@@ -6,6 +7,7 @@ import tracemalloc
 import zipfile
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -285,10 +287,45 @@ def test_limits(load, monkeypatch):
         load(table(digits()), name="upload")
 
 
-def test_memory_follows_the_pixels_and_not_the_text(load, tmp_path, monkeypatch):
+def zipped(content):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("digits.csv", content)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("pack", [bytes, partial(gzip.compress, compresslevel=1), zipped])
+def test_a_file_far_over_a_limit_is_refused_by_its_start(load, monkeypatch, pack):
+    text = as_csv(table(digits(3000))).encode()
+    content = pack(text)
+    monkeypatch.setattr(tables, "BLOCK_BYTES", 1 << 14)
+    monkeypatch.setattr(tables, "MAX_UNPACKED_BYTES", len(text))
+    monkeypatch.setattr(streams, "MAX_PIXELS", 3000 * 784)
+    assert len(load(content)) == 3000
+    monkeypatch.setattr(streams, "MAX_PIXELS", 1000 * 784)
+    with pytest.raises(InkdigitError, match=r"judging by its start.* pixels"):
+        load(content, label_column="first")
+    monkeypatch.setattr(tables, "MAX_UNPACKED_BYTES", len(text) // 10)
+    with pytest.raises(InkdigitError, match=r"judging by its start.* bytes of text"):
+        load(content, label_column="first")
+
+
+def test_a_long_label_is_refused_before_the_rest_is_read(load, monkeypatch):
+    monkeypatch.setattr(tables, "BLOCK_BYTES", 1 << 14)
+    rows = table(digits(100))
+    rows[4][0], rows[-1][9] = "a" * 65, "never reached"
+    with pytest.raises(InkdigitError, match="limit of 64 characters"):
+        load(rows)
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [SPELLINGS["float"], lambda level: f"{255 - level}.0", lambda level: f"{level // 16}.0"],
+    ids=["ink", "light paper", "sixteen levels"],
+)
+def test_memory_follows_the_pixels_and_not_the_text(load, tmp_path, monkeypatch, spell):
     load(table(digits()))
     monkeypatch.setattr(tables, "BLOCK_BYTES", 1 << 14)
-    (tmp_path / "long.csv").write_text(as_csv(table(digits(), spell=SPELLINGS["float"])) * 1000)
+    (tmp_path / "long.csv").write_text(as_csv(table(digits(), spell=spell)) * 1000)
     tracemalloc.start()
     samples = load_samples(tmp_path / "long.csv")
     peak = tracemalloc.get_traced_memory()[1]

@@ -10,8 +10,8 @@ from PIL import Image
 
 from inkdigit import InkdigitError
 from inkdigit.data import folders, load_samples, streams
+from inkdigit.model import InputForm
 from inkdigit.vision.ink import find_ink
-from inkdigit.vision.normalise import as_digit
 from tests.data.writing import digits
 
 
@@ -117,7 +117,8 @@ def test_a_large_photo_is_kept_small_and_still_gives_the_same_digit(tmp_path):
     photo.save(tmp_path / "a.png")
     (ink,) = load_samples(tmp_path).images
     assert ink.size < 1.1 * folders.LARGEST_INK
-    assert np.abs(as_digit(ink).astype(int) - as_digit(find_ink(np.asarray(photo)))).mean() < 3
+    own, seen = (InputForm().prepare(each) for each in (ink, find_ink(np.asarray(photo))))
+    assert np.abs(own.astype(int) - seen).mean() < 3
 
 
 @pytest.mark.parametrize(

@@ -50,6 +50,14 @@ def test_a_bad_cell_is_named_without_the_servers_paths(client, server):
     assert not list((server.home / "incoming").iterdir())
 
 
+@pytest.mark.parametrize(
+    ("count", "label", "limit"), [(2_000_001, "1", "2,000,000 samples"), (1, "1" * 65, "64 char")]
+)
+def test_packed_samples_have_the_limits_of_any_others(client, count, label, limit):
+    with pytest.raises(Refused, match=f"limit of {limit}"):
+        client.upload_dataset(Samples(np.zeros((count, 1, 1), np.uint8), np.full(count, label)))
+
+
 pictures = arrays(np.uint8, array_shapes(min_dims=2, max_dims=2))
 labels = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=4)
 

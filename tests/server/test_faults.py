@@ -8,11 +8,13 @@ import psutil
 import pytest
 
 from inkdigit import InkdigitError
-from inkdigit.client import Refused
+from inkdigit.client import Client, Refused
 from inkdigit.server.launch import embedded_server
 from inkdigit.server.refusals import storage_failure
 from inkdigit.server.runner import MAX_CRASHES
 from inkdigit.server.store import Store
+from inkdigit.server.store.database import Database
+from inkdigit.server.tokens import load_tokens
 from tests.server.chaos import has_gone, is_worker, kill_at_random
 from tests.server.material import digits, drawing
 from tests.server.running import ServerProcess, wait_until
@@ -75,6 +77,26 @@ def test_with_no_room_to_write_it_says_so_and_goes_on_reading(own_server, digit_
     process.rlimit(psutil.RLIMIT_FSIZE, unlimited)
     assert client.wait(client.resume(job.id).id).state == "done"
     assert not list(own_server.home.rglob("*.part"))
+
+
+def test_guests_may_take_only_half_of_the_room(tmp_path, monkeypatch):
+    monkeypatch.setattr(Database, "free_bytes", lambda _: 10_000_000)
+    with (
+        embedded_server(home := tmp_path / "home") as (url, token),
+        Client(url, token, tmp_path / "owner") as owner,
+        Client(url, load_tokens(home).guest, tmp_path / "guest") as guest,
+    ):
+        (large := home / "incoming" / "large").write_bytes(bytes(10_000_000))
+        for add in guest.submit, lambda: guest.upload_dataset(digits(20)):
+            with pytest.raises(Refused, match="no more room for guests") as refusal:
+                add()
+            assert refusal.value.status == 507
+        guest.correct(drawing("4"), "4")
+        assert guest.waiting == 1
+        owner.upload_dataset(digits(20))
+        large.unlink()
+        guest.sync()
+        assert guest.waiting == 0
 
 
 def test_a_full_database_is_a_full_disk():

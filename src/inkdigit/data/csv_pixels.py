@@ -10,9 +10,9 @@ import numpy as np
 from inkdigit.data import csv_parser
 from inkdigit.data.csv_layout import Layout, find_layout
 from inkdigit.data.grids import SLACK
-from inkdigit.data.labels import cell_label, label_array
+from inkdigit.data.labels import cell_label, check_lengths, label_array
 from inkdigit.data.streams import check_limit, check_size
-from inkdigit.data.tables import MAX_LINES, as_text, read_blocks
+from inkdigit.data.tables import MAX_LINES, Piece, as_text, read_pieces
 from inkdigit.errors import InkdigitError
 from inkdigit.executors import Threads
 
@@ -27,6 +27,7 @@ class Block:
     rows: np.ndarray  # (rows,) csv_parser.ROW
     labels: list[bytes]
     lines: int
+    share: float  # of the file, up to its end
     fault: str | None  # what is wrong with the line after those
 
 
@@ -43,13 +44,15 @@ def read_csv(
         if block.fault:
             raise InkdigitError(f"{path}: row {line + block.lines}{block.fault}")
         pixels += block.pixels.data
-        check_size(path, len(pixels) // len(layout.pixels), len(pixels))
+        check_size(path, len(pixels) // len(layout.pixels), len(pixels), block.share)
         block.rows["line"] += line
         row_notes.append(block.rows)
         line += block.lines
         check_limit(path, line - 1, MAX_LINES, "lines")
-        for cell in set(block.labels) - texts.keys():
+        new_cells = set(block.labels) - texts.keys()
+        for cell in new_cells:
             texts[cell] = cell_label(as_text(cell, path).strip().replace('""', '"'))
+        check_lengths(map(texts.__getitem__, new_cells), path)
         labels += map(texts.__getitem__, block.labels)
     grid, rows = (
         np.frombuffer(pixels, np.uint8).reshape(-1, *layout.shape),
@@ -66,18 +69,19 @@ def read_csv(
     return grid, label_array(labels, path)
 
 
-def _body(path: Path, head_lines: int) -> Iterator[bytes]:
-    blocks = read_blocks(path)
-    for block in blocks:
-        lines = block.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)
+def _body(path: Path, head_lines: int) -> Iterator[Piece]:
+    pieces = read_pieces(path)
+    for text, share in pieces:
+        lines = text.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)
         if len(lines) > head_lines:
-            yield b"".join(lines[head_lines:])
+            yield Piece(b"".join(lines[head_lines:]), share)
             break
         head_lines -= len(lines)
-    yield from blocks
+    yield from pieces
 
 
-def _parse_block(layout: Layout, text: bytes) -> Block:
+def _parse_block(layout: Layout, piece: Piece) -> Block:
+    text = piece.text
     most = len(text) // (2 * len(layout.pixels)) + 1  # a pixel takes a digit and a delimiter
     pixels, rows = np.empty((most, len(layout.pixels)), np.uint8), np.zeros(most, csv_parser.ROW)
     label = -1 if layout.label is None else layout.label
@@ -102,7 +106,7 @@ def _parse_block(layout: Layout, text: bytes) -> Block:
         f"{layout.width} columns. Remove what is extra.",
     }
     pixels = pixels[:count] if layout.order is None else pixels[:count].take(layout.order, axis=1)
-    return Block(pixels, rows, labels, lines, faults.get(fault))
+    return Block(pixels, rows, labels, lines, piece.share, faults.get(fault))
 
 
 def _settle_scale(grid: np.ndarray, rows: np.ndarray, path: Path) -> None:

@@ -1,5 +1,7 @@
 """Stacks of pixel values, whatever their scale and polarity, as ink."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from inkdigit.data.streams import check_size
@@ -23,17 +25,24 @@ def as_bytes(values: np.ndarray, name: object) -> np.ndarray:
     if values.dtype == np.uint8 and scale == 1:
         return np.ascontiguousarray(values)
     grid = np.empty(values.shape, np.uint8)
-    step = max(1, CHUNK_PIXELS // values[0].size)
-    for at in range(0, len(values), step):
-        grid[at : at + step] = np.rint(values[at : at + step].astype(np.float32) * scale)
+    for chunk in _chunks(values):
+        grid[chunk] = np.rint(values[chunk].astype(np.float32) * scale)
     return grid
 
 
-def as_ink(grid: np.ndarray) -> np.ndarray:
+def as_ink(grid: np.ndarray, in_place: bool = False) -> np.ndarray:
     """A uint8 grid with paper at 0 and full ink at 255. It is copied only if it must change."""
     if 0 < grid.max() <= FEW_LEVELS:
-        grid = np.rint(np.linspace(0, 255, FEW_LEVELS + 1)).astype(np.uint8)[grid]
+        levels = np.rint(np.linspace(0, 255, FEW_LEVELS + 1)).astype(np.uint8)
+        grid, in_place = grid if in_place else grid.copy(), True
+        for chunk in _chunks(grid):
+            grid[chunk] = levels[grid[chunk]]
     some = grid[:: max(1, len(grid) // POLARITY_SAMPLES)]
     border = np.concatenate([some[:, 0], some[:, -1], some[:, :, 0], some[:, :, -1]], axis=1)
     is_light_paper = border.mean() > max(127, some.mean())
-    return 255 - grid if is_light_paper else grid
+    return np.subtract(255, grid, out=grid if in_place else None) if is_light_paper else grid
+
+
+def _chunks(grid: np.ndarray) -> Iterator[slice]:
+    step = max(1, CHUNK_PIXELS // grid[0].size)
+    return (slice(at, at + step) for at in range(0, len(grid), step))

@@ -1,9 +1,10 @@
 """Labels of pixel grids: as text, and from a file of their own."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -36,8 +37,7 @@ WHOLE_FLOAT = re.compile(r"-?\d+[.,]0+|-?\d([.,]\d+)?[eE]\+0?\d", re.ASCII)
 def label_array(values: Sequence[object] | np.ndarray, name: object) -> np.ndarray:
     """Labels as text, (n,). Text stays as it is; a number such as 7.0 becomes `7`."""
     if isinstance(values, list) and all(isinstance(value, str) for value in values):
-        longest = max(map(len, values), default=0)  # checked first, as it sets every label's size
-        check_limit(name, longest, MAX_LABEL_LENGTH, "characters in a label")
+        check_lengths(values, name)  # first, as the longest sets every label's size
     labels = np.asarray(values)
     if labels.ndim == 2 and labels.shape[1] == 1:
         labels = labels[:, 0]
@@ -51,6 +51,10 @@ def label_array(values: Sequence[object] | np.ndarray, name: object) -> np.ndarr
         raise InkdigitError(f"{name}: a label is NaN or infinite. Remove those samples.")
     distinct, which = np.unique(labels, return_inverse=True)
     return np.array([str(value).removesuffix(".0") for value in distinct], str)[which]
+
+
+def check_lengths(labels: Iterable[Any], name: object) -> None:
+    check_limit(name, max(map(len, labels), default=0), MAX_LABEL_LENGTH, "characters in a label")
 
 
 def cell_label(cell: str) -> str:

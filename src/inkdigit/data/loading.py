@@ -75,11 +75,11 @@ def _read(source: Source, label_column: str | int | None, shape: Shape | None) -
     if not path.is_file():
         raise InkdigitError(f"{path}: a pipe or device cannot be read twice. Save it as a file.")
     if is_idx(path):
-        return _from_arrays(read_idx(path), None, shape, str(path))
+        return _from_arrays(read_idx(path), None, shape, str(path), in_place=True)
     from inkdigit.data.csv_pixels import read_csv
 
     grid, labels = read_csv(path, label_column, shape)
-    return Samples(as_ink(grid), labels, str(path))
+    return Samples(as_ink(grid, in_place=True), labels, str(path))
 
 
 def _is_zipped_folder(path: Path) -> bool:
@@ -89,7 +89,9 @@ def _is_zipped_folder(path: Path) -> bool:
         return len(members) != 1 or not holds_samples(*members)
 
 
-def _from_arrays(images: Any, labels: Any, shape: Shape | None, name: str) -> Samples:
+def _from_arrays(
+    images: Any, labels: Any, shape: Shape | None, name: str, in_place: bool = False
+) -> Samples:
     texts = None if labels is None else label_array(labels, name)
     if isinstance(images, Sequence) and not _is_stack(images):
         from inkdigit.vision.ink import find_ink
@@ -108,7 +110,7 @@ def _from_arrays(images: Any, labels: Any, shape: Shape | None, name: str) -> Sa
             f"{name}: {values.dtype} values of shape {values.shape} are not grey pictures. Give "
             "numbers shaped (count, height, width), or flat ones with --shape HEIGHTxWIDTH."
         )
-    return Samples(as_ink(as_bytes(values, name)), texts, name)
+    return Samples(as_ink(as_bytes(values, name), in_place), texts, name)
 
 
 def _is_stack(images: Sequence[Any]) -> bool:

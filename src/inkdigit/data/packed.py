@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from inkdigit.data.samples import Samples
+from inkdigit.data.streams import MAX_PIXELS, check_size
 from inkdigit.errors import InkdigitError
 
 SUFFIX = ".inkdigit-samples"
-MAX_UNPACKED_BYTES = 10**9
 
 
 def pack(samples: Samples) -> bytes:
@@ -39,11 +39,12 @@ def unpack(file: Path, name: str) -> Samples:
         with file.open("rb") as stream, np.load(stream, allow_pickle=False) as arrays:
             _check_size(sum(member.file_size for member in arrays.zip.infolist()), name)
             labels = _expect(arrays["labels"], 1, "U")
+            check_size(name, len(labels), 0)
             if "grid" in arrays:
                 return Samples(_expect(arrays["grid"], 3, "B"), labels, name)
             pixels, shapes = _expect(arrays["pixels"], 1, "B"), _expect(arrays["shapes"], 2, "i")
-        if shapes.min() < 1:
-            raise ValueError("a picture has no pixels")
+        if len(shapes) != len(labels) or shapes.min() < 1:
+            raise ValueError("the shapes are not those of the labelled pictures")
         pieces = np.split(pixels, np.cumsum(shapes.prod(axis=1))[:-1])
         images = [ink.reshape(h, w) for ink, (h, w) in zip(pieces, shapes, strict=True)]
         return Samples(images, labels, name)
@@ -60,8 +61,8 @@ def _expect(array: np.ndarray, dimensions: int, type_code: str) -> np.ndarray:
 
 
 def _check_size(size: int, name: str) -> None:
-    if size > MAX_UNPACKED_BYTES:
+    if size > MAX_PIXELS:
         raise InkdigitError(
-            f"{name}: more than {MAX_UNPACKED_BYTES // 10**6:,} million pixels in all. "
+            f"{name}: more than {MAX_PIXELS // 10**6:,} million pixels in all. "
             "Use fewer or smaller pictures, or train without a server."
         )

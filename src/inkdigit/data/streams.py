@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from io import BufferedIOBase
+from io import BufferedIOBase, BufferedReader
 from pathlib import Path
 from typing import cast
 
@@ -16,6 +16,8 @@ MAX_PIXELS = 1_000_000_000  # in one data set: 1 GB of memory, or 1.27 million M
 MAX_SAMPLES = 2_000_000
 MAX_UNPACKED_BYTES = 16 * 2**30
 MAX_ZIP_FILES = 200_000
+# A file is judged by its start once that holds this share of a limit, with this margin for error.
+EARLY_SHARE, EARLY_MARGIN = 0.05, 2
 GZIP_MAGIC, ZIP_MAGIC = b"\x1f\x8b", b"PK"
 ZIP_ENCRYPTED = 0x1
 DAMAGE = (
@@ -40,25 +42,34 @@ def is_hidden(name: str) -> bool:
 
 @contextmanager
 def open_stream(path: Path) -> Iterator[BufferedIOBase]:
+    with path.open("rb") as file, unpacked(file) as stream:
+        yield stream
+
+
+@contextmanager
+def unpacked(file: BufferedReader) -> Iterator[BufferedIOBase]:
     """The content of a plain file, a gzip file or a zip of one file, unpacked as it is read.
 
     Content decides which it is, because uploads lose their names.
     """
+    path = Path(file.name)
     if is_zip(path):
-        with open_zip(path) as (archive, members):
+        with open_zip(path, file) as (archive, members):
             if len(members) != 1:
                 raise InkdigitError(f"{path}: the zip holds {len(members)} files. Unpack it first.")
             with archive.open(next(iter(members.values()))) as member:
                 yield cast(BufferedIOBase, member)
     else:
-        with _damage_explained(path), path.open("rb") as file:
+        with _damage_explained(path):
             yield gzip.GzipFile(fileobj=file) if file.peek().startswith(GZIP_MAGIC) else file
 
 
 @contextmanager
-def open_zip(path: Path) -> Iterator[tuple[zipfile.ZipFile, dict[str, zipfile.ZipInfo]]]:
+def open_zip(
+    path: Path, file: BufferedReader | None = None
+) -> Iterator[tuple[zipfile.ZipFile, dict[str, zipfile.ZipInfo]]]:
     """A zip and its visible files by name. Nothing is ever extracted, so no name can do harm."""
-    with _damage_explained(path), zipfile.ZipFile(path) as archive:
+    with _damage_explained(path), zipfile.ZipFile(file or path) as archive:
         named = ((_name_of(info), info) for info in archive.infolist())
         members = {name: info for name, info in named if name[-1:] != "/" and not is_hidden(name)}
         check_limit(path, len(members), MAX_ZIP_FILES, "files in a zip")
@@ -89,14 +100,20 @@ def _name_of(info: zipfile.ZipInfo) -> str:
     return name.replace("\\", "/").removeprefix("./")
 
 
-def check_limit(name: object, count: int, limit: int, things: str) -> None:
+def check_limit(name: object, count: int, limit: int, things: str, share: float = 1) -> None:
+    """`count` is that of the first `share` of a file, so that a huge one is refused early."""
     if count > limit:
         raise InkdigitError(f"{name}: over the limit of {limit:,} {things}. Use a smaller one.")
+    if count > limit * max(EARLY_SHARE, EARLY_MARGIN * share):
+        raise InkdigitError(
+            f"{name}: judging by its start, it is far over the limit of {limit:,} {things}. "
+            "Use a smaller one."
+        )
 
 
-def check_size(name: object, samples: int, pixels: int) -> None:
-    check_limit(name, samples, MAX_SAMPLES, "samples in a data set")
-    check_limit(name, pixels, MAX_PIXELS, "pixels in a data set")
+def check_size(name: object, samples: int, pixels: int, share: float = 1) -> None:
+    check_limit(name, samples, MAX_SAMPLES, "samples in a data set", share)
+    check_limit(name, pixels, MAX_PIXELS, "pixels in a data set", share)
 
 
 @contextmanager

@@ -1,12 +1,13 @@
-"""Delimited text as people save it: its blocks, lines and cells."""
+"""Delimited text as people save it: its pieces, lines and cells."""
 
 import csv
 import re
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
-from inkdigit.data.streams import MAX_SAMPLES, MAX_UNPACKED_BYTES, check_limit, open_stream
+from inkdigit.data.streams import MAX_SAMPLES, MAX_UNPACKED_BYTES, check_limit, unpacked
 from inkdigit.errors import InkdigitError
 
 DELIMITERS = "\t;|,"  # the comma is last, because the others' files use it as a decimal mark
@@ -18,26 +19,31 @@ NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 FULL_WIDTH = {ord(plain) + 0xFEE0: plain for plain in "0123456789+-.,:/"}
 
 
-def read_blocks(path: Path) -> Iterator[bytes]:
-    """The file in pieces of about a megabyte, each ending with a line's end."""
-    rest, total = b"", 0
-    with open_stream(path) as stream:
+class Piece(NamedTuple):
+    text: bytes  # ends with a line's end
+    share: float  # of the file, as it is on the disk, up to there
+
+
+def read_pieces(path: Path) -> Iterator[Piece]:
+    """The file in pieces of about a megabyte."""
+    rest, total, size = b"", 0, max(path.stat().st_size, 1)
+    with path.open("rb") as file, unpacked(file) as stream:
         while more := stream.read(BLOCK_BYTES):
-            total += len(more)
-            check_limit(path, total, MAX_UNPACKED_BYTES, "bytes of text")
+            total, share = total + len(more), file.tell() / size
+            check_limit(path, total, MAX_UNPACKED_BYTES, "bytes of text", share)
             check_limit(path, len(rest), MAX_ROW_BYTES, "bytes in a row")
             # A final CR stays behind, as its LF may open the next piece.
             end = more.rfind(b"\n") + 1 or more.rfind(b"\r", 0, -1) + 1
             if end:
-                yield rest + memoryview(more)[:end]
+                yield Piece(rest + memoryview(more)[:end], share)
                 rest = b""
             rest += more[end:]
     if rest:
-        yield rest + b"\n"
+        yield Piece(rest + b"\n", 1)
 
 
 def read_lines(path: Path) -> Iterator[bytes]:
-    return chain.from_iterable(block.splitlines() for block in read_blocks(path))
+    return chain.from_iterable(piece.text.splitlines() for piece in read_pieces(path))
 
 
 def as_text(content: bytes, name: object) -> str:

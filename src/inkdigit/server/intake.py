@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from inkdigit.data import Samples, load_samples, packed
+from inkdigit.data.labels import check_lengths
 from inkdigit.protocol import Dataset
 from inkdigit.server.child import child, follow_parent, plain_failures
 from inkdigit.server.refusals import Refusal, StorageFailure
@@ -40,7 +41,9 @@ def take_in(store: Store, upload: Upload) -> Dataset:
 
 def _parse(upload: Upload) -> Samples:
     if upload.name.endswith(packed.SUFFIX):
-        return packed.unpack(upload.file, upload.name.removesuffix(packed.SUFFIX))
+        samples = packed.unpack(upload.file, upload.name.removesuffix(packed.SUFFIX))
+        check_lengths(samples.labelled(), samples.name)
+        return samples
     return load_samples(upload.file, **upload.model_dump(exclude={"file"}))
 
 

@@ -7,14 +7,14 @@ from PIL import Image
 
 from inkdigit.errors import InkdigitError
 from inkdigit.protocol import MAX_CORRECTION_SIDE, Correction, CorrectionInfo
-from inkdigit.server.api.parts import OWNER_ONLY, Limit, Offset, TheStore
+from inkdigit.server.api.parts import NEEDS_ROOM, OWNER_ONLY, Limit, Offset, TheStore
 from inkdigit.server.readers import is_small
 from inkdigit.vision.pictures import open_picture
 
 routes = APIRouter(tags=["corrections"])
 
 
-@routes.post("/corrections", status_code=201)
+@routes.post("/corrections", status_code=201, dependencies=NEEDS_ROOM)
 def add_correction(correction: Correction, store: TheStore) -> CorrectionInfo:
     """Store a correction, in place of any with the same id, so sending it twice is harmless."""
     if not is_small(correction.picture):

@@ -4,7 +4,14 @@ from anyio import to_thread
 from fastapi import APIRouter, Request
 
 from inkdigit.protocol import Dataset, Sample, Text
-from inkdigit.server.api.parts import FILE_BODY, OWNER_ONLY, TheParts, TheStore, save_body
+from inkdigit.server.api.parts import (
+    FILE_BODY,
+    NEEDS_ROOM,
+    OWNER_ONLY,
+    TheParts,
+    TheStore,
+    save_body,
+)
 from inkdigit.server.intake import Upload, take_in
 
 routes = APIRouter(tags=["data sets"])
@@ -16,7 +23,7 @@ def list_datasets(store: TheStore) -> list[Dataset]:
     return store.datasets.all()
 
 
-@routes.post("/datasets", status_code=201, openapi_extra=FILE_BODY)
+@routes.post("/datasets", status_code=201, dependencies=NEEDS_ROOM, openapi_extra=FILE_BODY)
 async def upload_dataset(
     request: Request,
     parts: TheParts,

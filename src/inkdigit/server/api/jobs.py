@@ -10,7 +10,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse
 
 from inkdigit.protocol import Evaluation, Job, JobRequest, Mistake
-from inkdigit.server.api.parts import OWNER_ONLY, Limit, Offset, TheParts, TheStore
+from inkdigit.server.api.parts import NEEDS_ROOM, OWNER_ONLY, Limit, Offset, TheParts, TheStore
 from inkdigit.server.plan import approve
 from inkdigit.server.refusals import Forbidden, NotFound
 
@@ -40,7 +40,7 @@ def list_jobs(store: TheStore, limit: Limit = 50, offset: Offset = 0) -> list[Jo
     return store.jobs.newest(limit, offset)
 
 
-@routes.post("/jobs", status_code=201)
+@routes.post("/jobs", status_code=201, dependencies=NEEDS_ROOM)
 def submit_job(order: JobRequest, request: Request, parts: TheParts) -> Job:
     """Queue a job. Its model is added to the list, and is never promoted unasked."""
     job = parts.store.jobs.submit(approve(order, parts.store), request.auth)

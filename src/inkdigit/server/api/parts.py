@@ -9,7 +9,7 @@ from anyio import CapacityLimiter
 from fastapi import Depends, Query, Request
 
 from inkdigit.server.readers import Readers
-from inkdigit.server.refusals import Forbidden
+from inkdigit.server.refusals import Forbidden, StorageFailure
 from inkdigit.server.runner import Runner
 from inkdigit.server.store import Store
 
@@ -45,9 +45,18 @@ async def _require_owner(request: Request) -> None:
         raise Forbidden("A guest may not do this. Ask the server's owner, or use their token.")
 
 
+def _require_room(request: Request, store: Annotated[Store, Depends(_store)]) -> None:
+    if request.auth != "owner" and store.is_half_full():
+        raise StorageFailure(
+            "The server has no more room for guests. "
+            "Ask its owner to delete data sets, models or corrections, or to free some space."
+        )
+
+
 TheParts = Annotated[Parts, Depends(_parts)]
 TheStore = Annotated[Store, Depends(_store)]
 OWNER_ONLY = [Depends(_require_owner)]
+NEEDS_ROOM = [Depends(_require_room)]  # so that guests cannot fill the disk
 Limit = Annotated[int, Query(ge=1, le=1000)]
 Offset = Annotated[int, Query(ge=0, le=10**9)]
 

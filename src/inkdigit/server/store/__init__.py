@@ -16,6 +16,7 @@ from inkdigit.server.store.datasets import Datasets
 from inkdigit.server.store.jobs import Jobs
 from inkdigit.server.store.models import Models
 
+_FOLDERS = ("models", "datasets", "jobs", "incoming")
 _ABANDONED_SECONDS = 3600
 
 
@@ -23,7 +24,7 @@ class Store:
     def __init__(self, home: Path) -> None:
         self.home = home
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        for folder in ("models", "datasets", "jobs", "incoming"):
+        for folder in _FOLDERS:
             (home / folder).mkdir(mode=0o700, exist_ok=True)
         file = home / "store.sqlite"
         if not file.exists():
@@ -37,6 +38,15 @@ class Store:
     def scratch(self) -> tempfile.TemporaryDirectory[str]:
         """A folder for an upload on its way in."""
         return tempfile.TemporaryDirectory(dir=self.home / "incoming", ignore_cleanup_errors=True)
+
+    def is_half_full(self) -> bool:
+        """Whether it has taken half of the room that the disk had for it."""
+        used = self.database.used_bytes()
+        for folder in _FOLDERS:
+            with suppress(FileNotFoundError):  # an upload or a job has just ended
+                for file in (self.home / folder).rglob("*"):
+                    used += file.stat().st_size
+        return used > self.database.free_bytes()
 
     def tidy(self) -> None:
         """Remove the files that deletions and crashes have left behind."""

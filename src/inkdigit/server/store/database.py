@@ -43,24 +43,31 @@ class Database:
         An `urgent` one, such as a deletion, must work on a full disk, and may use up the reserve.
         """
         with self._borrowed() as connection, connection:
-            if urgent and self._free_bytes() < _RESERVE_BYTES:
+            if urgent and self.free_bytes() < _RESERVE_BYTES:
                 self._reserve.unlink(missing_ok=True)
                 with suppress(sqlite3.OperationalError):  # lets the log reuse the room that it has
                     connection.execute("PRAGMA wal_checkpoint(RESTART)")
             connection.execute("BEGIN IMMEDIATE")
             yield connection
 
+    def used_bytes(self) -> int:
+        """Less than the file's size after deletions, as SQLite keeps the pages to use again."""
+        return self.rows(
+            "SELECT (page_count - freelist_count) * page_size"
+            " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+        )[0][0]
+
+    def free_bytes(self) -> int:
+        return shutil.disk_usage(self._file.parent).free
+
     def keep_reserve(self) -> None:
-        if not self._reserve.exists() and self._free_bytes() > 2 * _RESERVE_BYTES:
+        if not self._reserve.exists() and self.free_bytes() > 2 * _RESERVE_BYTES:
             with suppress(OSError):
                 self._reserve.write_bytes(bytes(_RESERVE_BYTES))
 
     def close(self) -> None:
         while self._idle:
             self._idle.pop().close()
-
-    def _free_bytes(self) -> int:
-        return shutil.disk_usage(self._file.parent).free
 
     @contextmanager
     def _borrowed(self) -> Iterator[sqlite3.Connection]:
