@@ -2,6 +2,7 @@
 
 import csv
 import re
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from threading import Thread
 
@@ -202,20 +203,57 @@ def test_uploads_are_previewed_and_a_job_outlasts_a_reload(visit, app):
     expect(button(page, "Resume")).to_be_visible()
 
 
+def test_pictures_that_are_not_square_are_uploaded_with_their_size(visit, app):
+    page = visit(app, "/train")
+    samples = digits(40)
+    narrow = file("narrow.csv", as_csv(replace(samples, images=samples.images[:, :, 2:26])))
+    give(page, "Upload", narrow)
+    expect(page.get_by_role("alert")).to_contain_text("Give the pictures' size")
+    page.get_by_label("Size of the pictures").fill("28x24")
+    give(page, "Upload", narrow)
+    expect(page.get_by_text("40 samples in 10 classes")).to_be_visible()
+
+
+def test_trouble_with_a_file_a_setting_or_the_token_is_told_in_chinese(visit, server, tmp_path):
+    with AppProcess(tmp_path / "app", "--server", server.url) as app:
+        page = visit(app, "/review", locale="zh-CN")
+        give(page, "选择文件", file("notes.docx", b"words"))
+        expect(page.get_by_text(re.compile("^notes.docx.不是图片"))).to_be_visible()
+        expect(page.get_by_text("部分页面有问题")).to_be_visible()
+
+        go_to(page, "训练")
+        expect(page.get_by_text("60,000 个样本")).to_be_visible()
+        page.get_by_text("调整方案").click()
+        page.get_by_label("轮数").fill("5000")
+        button(page, "开始训练").click()
+        expect(page.get_by_role("alert")).to_contain_text("最多 1,000 轮")
+
+        server.stop()
+        expect(page.get_by_text("无法连接服务器")).to_be_visible()
+        server.environment["INKDIGIT_TOKEN"] = "another-token"
+        server.start()
+        expect(page.get_by_text("令牌缺失或有误")).to_be_visible()
+
+
 def test_models_are_compared_promoted_rolled_back_and_deleted(visit, app, digit_model):
     page = visit(app, "/models")
-    give(page, "Upload a model", file("digits.safetensors", digit_model.to_bytes()))
-    entry = page.locator("[data-model=digits]")
-    for name in ("digits", "default"):
+    give(page, "Upload a model", file("digits (1).safetensors", digit_model.to_bytes()))
+    entry = page.locator("[data-model='digits 1']")
+    for name in ("digits 1", "default"):
         page.get_by_role("checkbox", name=f"Compare {name}").click()
-    expect(page.get_by_test_id("comparison").locator("tr").first).to_have_text("defaultdigits")
+    expect(page.get_by_test_id("comparison").locator("tr").first).to_have_text("defaultdigits 1")
     copy = Model.from_bytes(downloaded(page, button(entry, "Download")).read_bytes())
     assert copy.metrics == digit_model.metrics
     button(entry, "Promote").click()
-    expect(entry).to_contain_text("Promoted")
+    expect(entry.get_by_text("Promoted", exact=True)).to_be_visible()
+    go_to(page, "Review")
+    expect(page.get_by_text("digits 1 is promoted, and takes any mark")).to_be_visible()
+    go_to(page, "Models")
     button(page, "Roll back to default").click()
-    expect(page.locator("[data-model=default]")).to_contain_text("Promoted")
-    button(entry, "Delete").click()
+    expect(page.locator("[data-model=default] .badge")).to_have_text("Promoted")
+    delete = button(entry, "Delete").element_handle()
+    page.wait_for_timeout(1000)  # the screen reloads after a promotion, and must keep its buttons
+    delete.click()
     button(page.get_by_role("dialog"), "Delete").click()
     expect(entry).to_have_count(0)
 
@@ -263,6 +301,8 @@ def test_a_stack_of_forms_goes_from_a_sample_page_to_a_corrected_sheet(visit, tm
         assert len(Template.load(downloaded(page, button(page, "Download"))).sums) == 1
 
         go_to(page, "Review")
+        expect(page.get_by_text("Form: exam")).to_be_visible()
+        choose(page, "Layout", "Tables")
         choose(page, "Layout", "Form: exam")
         covers = [paper.cover("12", "30", "42"), paper.cover("21", "23", "47")]
         give(page, "Choose files", paper.as_file("<b>covers.tiff", *covers))

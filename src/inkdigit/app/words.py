@@ -1,5 +1,6 @@
 """The app's languages. English stands in the code; a TOML file translates it to each other one."""
 
+import re
 import tomllib
 from functools import cache
 from pathlib import Path
@@ -17,17 +18,27 @@ def translate(english: str, language: str) -> str:
 
 
 def retell(message: str, language: str) -> str:
-    """A message from the rest of inkdigit, which speaks English, translated as far as it can be."""
-    message = translate(message, language)
-    for english, translated in translations(language)["phrases"].items():
-        message = message.replace(english, translated)
+    """A message from the rest of inkdigit in the app's words, or as it is if we have none.
+
+    Messages arrive as finished English, from a server too, so they are known by their wording.
+    """
+    return _reworded(translate(message, language), translations(language)["messages"])
+
+
+def _reworded(message: str, wordings: dict[str, str]) -> str:
+    """The fullest wording that fits wins. What fills its gaps may be a message in turn."""
+    for english in sorted(wordings, key=len, reverse=True):
+        if match := re.fullmatch(as_regex(english), message):
+            return wordings[english].format(*(_reworded(gap, wordings) for gap in match.groups()))
     return message
+
+
+def as_regex(english: str) -> str:
+    return "(?s)" + "(.*?)".join(map(re.escape, english.split("{}")))
 
 
 @cache
 def translations(language: str) -> dict[str, Any]:
-    if language == ENGLISH:
-        return {"phrases": {}}
     return tomllib.loads((Path(__file__).parent / f"{language}.toml").read_text("utf-8"))
 
 

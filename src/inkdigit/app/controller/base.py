@@ -74,6 +74,6 @@ def _in_plain_words(error: Exception) -> str:
     if isinstance(error, InkdigitError):
         return retold(error)
     if isinstance(error, OSError):
-        return t("A file could not be saved or opened: {cause}.", cause=error.strerror)
+        return t("A file could not be saved or opened: {cause}.", cause=retold(error.strerror))
     _log.error("An action failed", exc_info=error)
     return t("Something went wrong. The terminal that started the app has the details.")

@@ -1,7 +1,6 @@
 """Models: nothing is promoted or deleted except on the user's word."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from nicegui import run, ui
 from nicegui.events import UploadEventArguments
@@ -61,7 +60,7 @@ class ModelsController(Controller):
 
     @action
     async def upload(self, event: UploadEventArguments) -> None:
-        await self.order(self.server.push, await event.file.read(), Path(event.file.name).stem)
+        await self.order(self.shelf.add, event.file.name, await event.file.read())
 
     @action
     async def list_corrections(self) -> None:

@@ -28,6 +28,7 @@ class ReviewController(Controller):
         self._marking = False
         with self.shell.main:
             self.view = ReviewView(self.shell.main, workspace.forms.names(), self.pile.manner)
+        self.view.offer_template(workspace.forms.just_saved)
         self._wire_pages()
         self._wire_checker()
         self.view.show(self.review.scene())
@@ -74,6 +75,7 @@ class ReviewController(Controller):
     async def watch(self) -> None:
         """Pages arrive from the background, and from a phone that has the app open too."""
         self.view.show_trouble(self.workspace.intake.trouble)
+        self.view.show_classifier(self.link.promoted_classifier)
         if self._revision != await run.io_bound(lambda: self.pile.revision):
             await self.do(lambda: None)
 
@@ -83,6 +85,7 @@ class ReviewController(Controller):
             content = await event.file.read()
             manner = await run.io_bound(self._manner)
             await run.io_bound(self.workspace.intake.add, event.file.name, content, manner)
+            self.workspace.forms.just_saved = None
 
     async def confirm(self, event: GenericEventArguments) -> None:
         """A second Enter that was already on its way must not land on the next number."""

@@ -8,6 +8,7 @@ from nicegui.events import UploadEventArguments
 
 from inkdigit.app.controller.base import Controller, action
 from inkdigit.app.model.training import job_fields, usual_settings
+from inkdigit.app.model.typed import plain
 from inkdigit.app.model.workspace import Workspace
 from inkdigit.app.views.jobs import show_mistakes
 from inkdigit.app.views.train import TrainView
@@ -66,6 +67,7 @@ class TrainController(Controller):
                 await event.file.read(),
                 event.file.name,
                 label_column=self.view.label_column.value or None,
+                shape=plain(self.view.shape.value) or None,
                 transposed=bool(self.view.transposed.value),
             )
         except InkdigitError:

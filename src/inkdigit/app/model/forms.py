@@ -92,6 +92,7 @@ class Forms:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.draft: Draft | None = None  # kept here, so that it outlasts a reload
+        self.just_saved: str | None = None  # a template's name, until pages are next added
 
     def names(self) -> list[str]:
         stems = (file.stem for file in self.folder.glob(f"*{SUFFIX}"))
@@ -123,7 +124,7 @@ class Forms:
         file, content = self._file(draft.name), draft.template().to_bytes()
         self.folder.mkdir(parents=True, exist_ok=True)
         write_atomically(file, content)
-        self.draft = None
+        self.draft, self.just_saved = None, file.stem
 
     def delete(self, name: str) -> None:
         self._file(name).unlink(missing_ok=True)

@@ -36,6 +36,11 @@ class Link:
         return self.status.promoted.name if self.status else None
 
     @property
+    def promoted_classifier(self) -> str | None:
+        """The promoted model's name, if it takes every mark for a digit."""
+        return self.promoted_name if self.status and not self.status.promoted.is_line else None
+
+    @property
     def is_owner(self) -> bool:
         return self.status is not None and self.status.role == "owner"
 

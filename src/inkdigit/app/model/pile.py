@@ -203,5 +203,7 @@ class Pile:
             with self._lock:
                 yield
         except sqlite3.DatabaseError as error:
-            fix = "Free some disk space or, if the file is damaged, move it away."
-            raise InkdigitError(f"{self._file}: {error}. {fix}") from error
+            raise InkdigitError(
+                f"{self._file}: {error}. "
+                "Free some disk space or, if the file is damaged, move it away."
+            ) from error

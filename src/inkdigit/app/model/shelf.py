@@ -1,11 +1,14 @@
 """The server's models, and what came of learning from corrections."""
 
 import math
+import re
+from pathlib import Path
 
 from inkdigit.client import Client
 from inkdigit.protocol import CorrectionInfo, Job, ModelInfo
 
 _ON_A_PAGE = 12
+_LONGEST_NAME = 64
 _LATEST_CORRECTIONS = 18
 
 
@@ -30,6 +33,11 @@ class Shelf:
         """The promoted model, then the others from the newest."""
         first = (min(number, self.pages) - 1) * _ON_A_PAGE
         return self.models[first : first + _ON_A_PAGE]
+
+    def add(self, file_name: str, content: bytes) -> None:
+        """Named after its file, less what the server refuses, as in a browser's "mine (1)"."""
+        words = re.findall(r"\w[\w.+-]*", Path(file_name).stem)
+        self._server.push(content, " ".join(words)[:_LONGEST_NAME] or "model")
 
     def compared(self) -> list[ModelInfo]:
         return [info for info in self.models if info.name in self.ticked]

@@ -64,7 +64,12 @@ class Checker:
             if scene.doubts
             else t("Nothing left to check")
         )
-        self._summary.text = t("Choose any number to change it, or export the sheet.")
+        self._summary.text = (
+            t("Some pages have problems. Look at them before you export.")
+            if scene.troubled
+            else t("Choose any number to change it, or export the sheet.")
+        )
+        self._summary.classes(replace="notice" if scene.troubled else "note")
         self._summary.visible = not (number or scene.doubts)
         self.resume.visible = bool(scene.doubts) and not number
         self.undo.enabled = scene.can_undo

@@ -71,7 +71,7 @@ class FormsView:
                     icon_button(t("Edit"), "o_edit", lambda name=name: edit(name))
                     icon_button(t("Download"), "o_download", lambda name=name: download(name))
                     icon_button(t("Delete"), "o_delete", lambda name=name: delete(name))
-            note(t("Pick one under Review, before adding the pages."))
+            note(t("Use one under Review. If there are pages there, start again first."))
 
     def show_draft(self, draft: Draft) -> None:
         self._shelf.visible, self._editor.visible = False, True

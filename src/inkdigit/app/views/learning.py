@@ -24,6 +24,7 @@ from inkdigit.protocol import CorrectionInfo, Job, ModelInfo
 
 class LearningPanel:
     def __init__(self) -> None:
+        self._shown: tuple[ModelInfo | None, bool] | None = None
         heading(t("Learn from my corrections"))
         note(t("Tunes the promoted model to your corrections, without forgetting the rest."))
         with box("bar"):
@@ -56,6 +57,9 @@ class LearningPanel:
     def show_lesson(
         self, learnt: ModelInfo | None, is_owner: bool, promote: Handler, delete: Handler
     ) -> None:
+        if (learnt, is_owner) == self._shown:
+            return
+        self._shown = learnt, is_owner
         self._lesson.visible = learnt is not None
         with self._lesson.clear():
             if learnt is None:

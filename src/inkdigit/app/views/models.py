@@ -16,6 +16,7 @@ from inkdigit.app.views.widgets import (
     icon_button,
     note,
     quiet_button,
+    retold,
     t,
 )
 from inkdigit.protocol import BUNDLED_MODEL, MAX_MODEL_BYTES, MEGABYTE, ModelInfo
@@ -37,6 +38,7 @@ class ModelHandlers:
 class ModelsView:
     def __init__(self, handlers: ModelHandlers) -> None:
         self._on = handlers
+        self._shown: tuple[list[ModelInfo], bool] | None = None
         self.file = FilePicker([MODEL_SUFFIX], MAX_MODEL_BYTES)
         with box("split"):
             with box("stack"):
@@ -61,8 +63,12 @@ class ModelsView:
         self.roll_back.visible = is_owner and shelf.previous is not None
         self._upload.visible = is_owner
         self.pages.max, self.pages.visible = shelf.pages, shelf.pages > 1
+        models = shelf.page(self.pages.value or 1)
+        if (models, is_owner) == self._shown:  # a click on a button being rebuilt would be lost
+            return
+        self._shown = models, is_owner
         with self._list.clear():
-            for info in shelf.page(self.pages.value or 1):
+            for info in models:
                 self._entry(info, info.name in shelf.ticked, is_owner)
 
     def _entry(self, info: ModelInfo, ticked: bool, is_owner: bool) -> None:
@@ -114,7 +120,7 @@ def _summary(info: ModelInfo) -> str:
 
 
 def _data(info: ModelInfo) -> str:
-    return str(info.metrics.get("data", "")).removesuffix(" train")[:_LONGEST_NAME]
+    return retold(str(info.metrics.get("data", "")).removesuffix(" train")[:_LONGEST_NAME])
 
 
 def _metric(info: ModelInfo, name: str, form: str, missing: str = NOTHING) -> str:

@@ -34,6 +34,7 @@ class ReviewView:
         self.camera = FilePicker(["image/*"], MAX_FILE_BYTES).props("capture=environment")
         self._shown: tuple[Sheet, Number | None] | None = None
         self._trouble = ui.label().classes("notice").set_visibility(False)
+        self._classifier = ui.label().classes("notice").set_visibility(False)
         with box("drop") as self._welcome:
             self._build_welcome(templates, manner)
         with box("bar") as self._toolbar:
@@ -114,6 +115,17 @@ class ReviewView:
             self._shown = sheet, scene.number
             self._show_page(sheet, scene.number)
             self._show_table(sheet, scene.number)
+
+    def offer_template(self, name: str | None) -> None:
+        if name and TEMPLATE_CHOICE + name in self.way.options:
+            self.way.value = TEMPLATE_CHOICE + name
+
+    def show_classifier(self, name: str | None) -> None:
+        self._classifier.visible = name is not None
+        self._classifier.text = t(
+            "{name} is promoted, and takes any mark for a digit. For pages, promote default.",
+            name=name,
+        )
 
     def show_trouble(self, trouble: Exception | None) -> None:
         self._trouble.set_text(retold(trouble)).set_visibility(trouble is not None)

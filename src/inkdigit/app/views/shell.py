@@ -7,7 +7,7 @@ from typing import Any
 from nicegui import ui
 
 from inkdigit.app.model.link import Link
-from inkdigit.app.views.widgets import box, icon_button, t
+from inkdigit.app.views.widgets import box, icon_button, retold, t
 from inkdigit.app.words import LANGUAGE_COOKIE, LANGUAGES, language_of
 from inkdigit.client import Unreachable
 
@@ -39,7 +39,7 @@ class Shell:
     def show_link(self, link: Link) -> None:
         self._notice.visible = link.trouble is not None
         if not isinstance(link.trouble, Unreachable):
-            self._notice.text = str(link.trouble or "")
+            self._notice.text = retold(link.trouble)
             return
         self._notice.text = t("The server cannot be reached. Drawing and review go on without it.")
         if link.waiting:

@@ -51,6 +51,8 @@ class TrainView:
             note(t("A CSV file with a picture in each row, or a zip with a folder for each label."))
             columns = {"": t("Automatic"), "first": t("First"), "last": t("Last")}
             self.label_column = ui.select(columns, value="", label=t("Column with the label"))
+            self.shape = ui.input(t("Size of the pictures, if not square"), placeholder="32x24")
+            self.shape.props("stack-label")
             self.transposed = ui.checkbox(t("The pictures are stored transposed"))
 
     def _build_recipe(self, recipes: list[str]) -> None:
