@@ -3,7 +3,6 @@
 Both get float32, which suits MLPClassifier best. Its time is the better of one BLAS thread and all.
 """
 
-import time
 import warnings
 
 import numpy as np
@@ -14,6 +13,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
+from benchmarks.measure import best_seconds, print_header, print_row
 from inkdigit.data import mnist
 from inkdigit.sklearn import NetworkClassifier
 
@@ -41,18 +41,15 @@ def cases():
 
 def timed(classifier, split):
     features, test_features, labels, test_labels = split
-    times = []
-    while sum(times) < SECONDS_EACH:
-        start = time.perf_counter()
-        classifier.fit(features, labels)
-        times.append(time.perf_counter() - start)
-    return min(times), classifier.score(test_features, test_labels)
+    seconds = best_seconds(lambda: classifier.fit(features, labels), 1, SECONDS_EACH)
+    return seconds, classifier.score(test_features, test_labels)
 
 
 def main():
     warnings.simplefilter("ignore", ConvergenceWarning)
-    print("| Data | Rows x features | Settings | Ours | MLPClassifier | Speed-up | Accuracies |")
-    print("|---|--:|---|--:|--:|--:|--:|")
+    print_header(
+        "Data", "Rows x features", "Settings", "Ours", "MLPClassifier", "Speed-up", "Accuracies"
+    )
     for name, settings, split in cases():
         classifier = NetworkClassifier(random_state=0, **settings)
         classifier.fit(split[0][:1000], split[2][:1000])  # loads the compiled kernels
@@ -63,11 +60,9 @@ def main():
                 runs.append(timed(MLPClassifier(random_state=0, **settings), split))
         theirs, their_score = min(runs)
         listed = ", ".join(f"{key}={value}" for key, value in settings.items()) or "defaults"
-        print(
-            f"| {name} | {len(split[0]):,} x {split[0].shape[1]} | {listed} | {ours:.3f} s "
-            f"| {theirs:.3f} s | {theirs / ours:.1f}x | {our_score:.2%}, {their_score:.2%} |",
-            flush=True,
-        )
+        size = f"{len(split[0]):,} x {split[0].shape[1]}"
+        times = f"{ours:.3f} s", f"{theirs:.3f} s", f"{theirs / ours:.1f}x"
+        print_row(name, size, listed, *times, f"{our_score:.2%}, {their_score:.2%}")
 
 
 if __name__ == "__main__":

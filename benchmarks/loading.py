@@ -7,13 +7,14 @@ import argparse
 import gzip
 import importlib.util
 import tempfile
-import time
 import tracemalloc
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.measure import best_seconds, print_header, print_row
 from inkdigit.data import load_samples, mnist
 
 REPEATS = 2
@@ -36,15 +37,6 @@ def with_pandas(path, scale, engine):
     return np.ascontiguousarray(pixels).reshape(-1, 28, 28)
 
 
-def best_time(read, *arguments):
-    times = []
-    for _ in range(REPEATS):
-        start = time.perf_counter()
-        result = read(*arguments)
-        times.append(time.perf_counter() - start)
-    return min(times), result
-
-
 def peak_megabytes(path):
     tracemalloc.start()
     load_samples(path)
@@ -60,22 +52,21 @@ def main():
     cases += [("0-255", "a.csv", 1, 10)] if parser.parse_args().large else []
     engines = ["c", "pyarrow"] if importlib.util.find_spec("pyarrow") else ["c"]
     samples = mnist("train")
-    peers = " | ".join(f"pandas, {engine} engine" for engine in engines)
-    print(f"| CSV | Rows | inkdigit | Its peak memory | {peers} | Speed-up |")
-    print("|---|" + "--:|" * (4 + len(engines)))
+    peers = [f"pandas, {engine} engine" for engine in engines]
+    print_header("CSV", "Rows", "inkdigit", "Its peak memory", *peers, "Speed-up")
     for title, name, scale, copies in cases:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / name
             write_csv(path, samples, scale, copies)
-            ours, loaded = best_time(load_samples, path)
-            theirs = []
+            loaded, theirs = load_samples(path), []
+            ours = best_seconds(partial(load_samples, path), REPEATS)
             for engine in engines:
-                seconds, pictures = best_time(with_pandas, path, scale, engine)
-                np.testing.assert_array_equal(loaded.images[::97], pictures[::97])
-                theirs.append(seconds)
+                peer = partial(with_pandas, path, scale, engine)
+                np.testing.assert_array_equal(loaded.images[::97], peer()[::97])
+                theirs.append(best_seconds(peer, REPEATS))
             cells = [title, f"{len(loaded):,}", f"{ours:.2f} s", f"{peak_megabytes(path):.0f} MB"]
             cells += [*(f"{seconds:.2f} s" for seconds in theirs), f"{min(theirs) / ours:.1f}x"]
-            print(f"| {' | '.join(cells)} |", flush=True)
+            print_row(*cells)
 
 
 if __name__ == "__main__":

@@ -5,10 +5,13 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 
 
-def best_seconds(work, repeats=3):
-    """The quickest of a few calls, which is the one least disturbed by anything else."""
+def best_seconds(work, repeats=3, least_seconds=0):
+    """The quickest of a few calls, which is the one least disturbed by anything else.
+
+    Quick work is repeated further, until it has taken `least_seconds` in all.
+    """
     times = []
-    for _ in range(repeats):
+    while len(times) < repeats or sum(times) < least_seconds:
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)

@@ -15,7 +15,7 @@ from random import Random
 import numpy as np
 
 import inkdigit
-from benchmarks import scenes
+from benchmarks import awkward, scenes
 from inkdigit.data.synthesis import Stock
 from inkdigit.reading import Number, Page, Template
 from inkdigit.vision.pictures import PICTURE_SUFFIXES
@@ -68,11 +68,11 @@ def cover_template(stock: Stock) -> Template:
     return Template.from_sample(sample, scenes.COVER_FIELDS, scenes.COVER_SUMS)
 
 
-def accuracy(stock: Stock, pages: int) -> None:
+def accuracy(stock: Stock, kinds: dict[str, Callable[..., scenes.Sheet]], pages: int) -> None:
     print("| Pages | Numbers | Exactly right | In the right cell | Flagged | Wrong, not flagged |")
     print("|---|--:|--:|--:|--:|--:|")
     template, total = cover_template(stock), Counter()
-    for kind, make in KINDS.items():
+    for kind, make in kinds.items():
         counts: Counter[str] = Counter()
         for index in range(count := pages * (4 if kind == "covers" else 1)):
             photo, truths = scenes.photographed(make(stock, Random(f"{kind} {index}")))
@@ -126,7 +126,9 @@ def main() -> None:
     parser.add_argument("--large", action="store_true", help="50 pages of each kind and 200 covers")
     options = parser.parse_args()
     stock = Stock.held_out(options.corpus) if options.corpus else Stock.bundled("test")
-    accuracy(stock, 50 if options.large else 8)
+    accuracy(stock, KINDS, 50 if options.large else 8)
+    print()
+    accuracy(stock, awkward.KINDS, 20 if options.large else 3)
     if options.photos:
         speed(
             [

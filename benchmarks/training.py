@@ -8,15 +8,15 @@ import inkdigit
 from benchmarks import peers
 from benchmarks.measure import alone, best_seconds, print_header, print_row
 from benchmarks.networks import ODD_CNN, PLAIN_CNN, layers_of
-from inkdigit.data import mnist
+from inkdigit.data import load_samples, mnist
 from inkdigit.model import InputForm
 from inkdigit.model.symbols import LINE_ALPHABET
 from inkdigit.training.recipe import FOLDER, Recipe
 
 
-def ours(recipe, repeats=3, **settings):
+def ours(recipe, repeats=3, data=None, **settings):
     """The whole training loop, with its shuffling and augmentation."""
-    samples = mnist("train")
+    samples = load_samples(data) if data else mnist("train")
     runs = [inkdigit.train(samples, recipe=recipe, **settings) for _ in range(repeats)]
     return min(model.metrics["train_seconds"] for model in runs)
 
