@@ -10,7 +10,7 @@ demo: .venv/has-base  ## Train on MNIST, then read the example pictures
 	$(BIN)/inkdigit read examples/table.jpg --annotate build/annotated
 
 test: .venv/has-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .
