@@ -10,7 +10,7 @@ from typing import Any
 from uuid import uuid4
 
 from inkdigit.errors import InkdigitError
-from inkdigit.executors import Item, Job, Result, Shared, in_order
+from inkdigit.executors import Job, in_order
 from inkdigit.extras import needs_extra
 
 with needs_extra("dask"):
@@ -44,9 +44,9 @@ class Cluster:
     def close(self) -> None:
         self._client.close()
 
-    def map(
+    def map[Shared, Item, Result](
         self, function: Callable[[Shared, Item], Result], items: Iterable[Item], shared: Shared
-    ) -> Generator[Result, None, None]:
+    ) -> Generator[Result]:
         name = f"{self._client.id}/{uuid4().hex}"
         try:
             self._client.register_plugin(_Resident(function, shared), name)

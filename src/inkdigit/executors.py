@@ -10,21 +10,17 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from threading import Event
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from inkdigit.jit import cores
-
-Shared = TypeVar("Shared")
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 AHEAD = 3  # items in flight for each worker: enough that one slow item leaves nobody idle
 
 
 class Executor(Protocol):
-    def map(
+    def map[Shared, Item, Result](
         self, function: Callable[[Shared, Item], Result], items: Iterable[Item], shared: Shared
-    ) -> Generator[Result, None, None]:
+    ) -> Generator[Result]:
         """`function(shared, item)` for each item. An exception is raised at its item's turn."""
 
 
@@ -34,9 +30,9 @@ class Threads:
 
     workers: int = field(default_factory=cores)
 
-    def map(
+    def map[Shared, Item, Result](
         self, function: Callable[[Shared, Item], Result], items: Iterable[Item], shared: Shared
-    ) -> Generator[Result, None, None]:
+    ) -> Generator[Result]:
         job, pool = Job(function, shared), ThreadPoolExecutor(self.workers)
         try:
             yield from in_order((pool.submit(job, item) for item in items), lambda: self.workers)
@@ -68,7 +64,9 @@ def abandoned() -> bool:
     return job is not None and job.abandoned.is_set()
 
 
-def in_order(futures: Iterator[Future[Result]], workers: Callable[[], int]) -> Iterator[Result]:
+def in_order[Result](
+    futures: Iterator[Future[Result]], workers: Callable[[], int]
+) -> Iterator[Result]:
     """Results of lazily submitted `futures`, with a bounded number of them in flight."""
     flying: deque[Future[Result]] = deque()
     try:

@@ -9,14 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from uuid import uuid4
 
 import numba
 import platformdirs
 from numba.core import event
 
-T = TypeVar("T")
 _config: Any = numba.config  # Its settings are made at run time.
 
 
@@ -85,7 +84,7 @@ def cores() -> int:
     return int(_config.NUMBA_NUM_THREADS)
 
 
-def in_parallel(tasks: Sequence[Callable[[], T]]) -> list[T]:
+def in_parallel[T](tasks: Sequence[Callable[[], T]]) -> list[T]:
     """Run every task at once, a thread each, and return their results in order.
 
     Unlike Numba's own thread pools, plain threads are safe beside other threads and `fork`.

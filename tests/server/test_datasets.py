@@ -70,7 +70,7 @@ def test_packing_loses_nothing(tmp_path_factory, pairs):
     file.write_bytes(packed.pack(Samples(images, np.array(texts))))
     samples = packed.unpack(file, "samples")
     assert samples.labels.tolist() == texts
-    assert all(map(np.array_equal, samples.images, images))
+    assert all(map(np.array_equal, samples.images, images, strict=True))
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)

@@ -52,7 +52,7 @@ def app(
 
 
 @contextmanager
-def _client(url: str | None) -> Iterator["Client"]:
+def _client(url: str | None) -> Iterator[Client]:
     from inkdigit.client import Client
     from inkdigit.home import home_folder
     from inkdigit.server.launch import embedded_server

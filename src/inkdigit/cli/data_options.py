@@ -61,7 +61,7 @@ def samples_from(
     label_column: str | None,
     shape: str | None,
     transposed: bool,
-) -> "Samples | None":
+) -> Samples | None:
     """None if no data was named, which means MNIST."""
     from inkdigit.data import load_samples
 

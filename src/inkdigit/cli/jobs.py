@@ -79,6 +79,6 @@ def delete(context: typer.Context, job: Id, server: Server = None) -> None:
     print(f"Job {job} is deleted")
 
 
-def _show(progress: "Progress") -> None:
+def _show(progress: Progress) -> None:
     if progress.epoch_done:
         tell(f"epoch {progress.epoch}/{progress.epochs}  loss {progress.loss:.4f}")

@@ -1,7 +1,5 @@
 """`inkdigit read`: pictures in, numbers out."""
 
-from __future__ import annotations
-
 import io
 import sys
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """What the commands that talk to a server share, and the `--server` side of `train` and `read`."""
 
-from __future__ import annotations
-
 import json
 import logging
 import re

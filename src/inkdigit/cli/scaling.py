@@ -20,7 +20,7 @@ Scheduler = Annotated[
 
 
 @contextmanager
-def open_executor(scheduler: str | None) -> Iterator["Executor"]:
+def open_executor(scheduler: str | None) -> Iterator[Executor]:
     if not scheduler:
         from inkdigit.executors import Threads
 

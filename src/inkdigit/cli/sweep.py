@@ -1,7 +1,5 @@
 """`inkdigit sweep`."""
 
-from __future__ import annotations
-
 import json
 import sys
 from collections.abc import Callable

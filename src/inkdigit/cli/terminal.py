@@ -18,7 +18,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     lines = [header, *rows]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
-        print("  ".join(map(set_cell_size, line, widths)).rstrip())
+        print("  ".join(map(set_cell_size, line, widths, strict=True)).rstrip())
 
 
 def percent(share: object, decimals: int = 2) -> str:

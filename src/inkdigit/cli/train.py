@@ -1,7 +1,5 @@
 """`inkdigit train`."""
 
-from __future__ import annotations
-
 import json
 import sys
 import time

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import quote
 
 from pydantic import TypeAdapter, ValidationError
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     from inkdigit.data import Samples
     from inkdigit.model import Model
 
-T = TypeVar("T")
 _RECONNECT_SECONDS = 0.5
 _adapter = cache(TypeAdapter)
 
@@ -77,7 +76,7 @@ class Api:
             raise InkdigitError(f"{info.name}: the download does not match its hash. Try again.")
         return content
 
-    def push(self, model: "Model | Path | str | bytes", name: str) -> ModelInfo:
+    def push(self, model: Model | Path | str | bytes, name: str) -> ModelInfo:
         """Upload a model under a name that is not yet taken."""
         if isinstance(model, Path | str):
             model = Path(model)
@@ -105,7 +104,7 @@ class Api:
 
     def upload_dataset(
         self,
-        data: "Samples | Path | str | bytes",
+        data: Samples | Path | str | bytes,
         name: str | None = None,
         *,
         label_column: str | int | None = None,
@@ -213,7 +212,7 @@ class Api:
     def delete_correction(self, correction: str) -> None:
         self._connection.call("DELETE", _path("corrections", correction))
 
-    def _ask(self, answer: type[T], method: str, path: str, **options: Any) -> T:
+    def _ask[T](self, answer: type[T], method: str, path: str, **options: Any) -> T:
         body = self._connection.call(method, path, **options)
         try:
             return _adapter(answer).validate_json(body)  # type: ignore[arg-type]

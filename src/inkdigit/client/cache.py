@@ -23,7 +23,7 @@ class ModelCache:
         """The model that `name` (None: the promoted one) last stood for, if it is intact."""
         try:
             return self._load(self._hashes.get(name) or self._note(name).read_text())
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return None
 
     def fetch(self, name: str | None, sha256: str, download: Callable[[], bytes]) -> Model:
@@ -31,7 +31,7 @@ class ModelCache:
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
             model = self._load(sha256)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             write_atomically(self._file(sha256), download())
             model = self._load(sha256)
         if self._hashes.get(name) != sha256:

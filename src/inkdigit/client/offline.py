@@ -71,7 +71,7 @@ class Client(Api):
 
     def read(
         self, source: Source, model: str | None = None, mode: Any = "auto", **options: Any
-    ) -> "Page":
+    ) -> Page:
         """`inkdigit.read`, on this machine, with one of the server's models."""
         from inkdigit.reading import read
 

@@ -1,7 +1,5 @@
 """Pictures with their labels: what every format loads into, and what training takes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol

@@ -35,7 +35,7 @@ class Calibration:
         total = sum(softened.values()) + unlisted
         return {text: chance / total for text, chance in softened.items()}
 
-    def refitted(self, chances: Sequence[Chances], truths: Sequence[str]) -> "Calibration":
+    def refitted(self, chances: Sequence[Chances], truths: Sequence[str]) -> Calibration:
         """A calibration for raw chances on samples that the network did not train on.
 
         Only mistakes show how far to trust a network, so with few of them little changes.

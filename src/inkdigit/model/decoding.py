@@ -50,7 +50,7 @@ class Reading:
     alternatives: tuple[Alternative, ...] = ()
     printed: float = 0.0  # the chance that it is type and not handwriting
     span: tuple[float, float] = (0.0, 1.0)  # left and right, as shares of the line's width
-    parts: tuple["Reading", ...] = ()  # each number and word, if gaps divide the line
+    parts: tuple[Reading, ...] = ()  # each number and word, if gaps divide the line
     nothing: float = 0.0  # the chance that it is no number at all
 
 

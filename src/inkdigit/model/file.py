@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
@@ -16,7 +16,6 @@ FORMAT_VERSION = 1
 MOST_BYTES = 256 << 20
 
 Arrays = dict[str, np.ndarray]
-T = TypeVar("T")
 
 _KEY = "inkdigit"
 _LENGTH_BYTES = 8  # A safetensors file starts with the length of its JSON header.
@@ -64,7 +63,7 @@ def network_from(description: dict[str, Any], arrays: Arrays, input_shape: Any) 
     return network
 
 
-def part(description: dict[str, Any], name: str, kind: type[T]) -> T:
+def part[T](description: dict[str, Any], name: str, kind: type[T]) -> T:
     value = description.get(name)
     if not isinstance(value, kind):
         raise InkdigitError(f"its {name} is missing or of the wrong type.")
@@ -98,5 +97,5 @@ def notes_and_arrays(data: bytes) -> tuple[dict[str, Any], Arrays]:
         return {**json.loads(header["__metadata__"][_KEY], parse_constant=int)}, arrays
     except SafetensorError:
         raise InkdigitError("it is cut short, or is not a safetensors file.") from None
-    except (KeyError, TypeError, ValueError, RecursionError):
+    except KeyError, TypeError, ValueError, RecursionError:
         raise InkdigitError("inkdigit did not write it, or its description is damaged.") from None

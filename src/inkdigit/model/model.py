@@ -116,7 +116,7 @@ class Model:
         return file.pack(self.network, description, half)
 
     @classmethod
-    def from_bytes(cls, data: bytes, name: str = "model") -> "Model":
+    def from_bytes(cls, data: bytes, name: str = "model") -> Model:
         """Open a model's file, trusting none of it. Messages call it `name`."""
         with file.opening(name):
             description, arrays = file.unpack(data)

@@ -74,7 +74,8 @@ class _Chain:
     def add(self, operator: str, *constants: Any, output: str = "", **attributes: Any) -> None:
         output = output or f"{operator.lower()}{len(self.nodes)}"
         names = [f"{output}.{index}" for index in range(len(constants))]
-        self.constants += map(numpy_helper.from_array, map(np.asarray, constants), names)
+        arrays = map(np.asarray, constants)
+        self.constants += map(numpy_helper.from_array, arrays, names, strict=True)
         self.nodes.append(helper.make_node(operator, [self.last, *names], [output], **attributes))
         self.last = output
 

@@ -44,7 +44,7 @@ class Pattern:
     _choices: tuple[_Choice, ...]
 
     @classmethod
-    def parse(cls, text: str) -> "Pattern":
+    def parse(cls, text: str) -> Pattern:
         if len(text) > _LONGEST:
             raise InkdigitError(f"Pattern: longer than {_LONGEST} characters. Use {SYNTAX}.")
         # As a shape, 0-100 would fit one text only, so it can only be meant as a range.

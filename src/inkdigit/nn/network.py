@@ -50,7 +50,7 @@ class Network(Architecture):
             else:
                 array[...] = weight.start == "ones"
 
-    def copy(self) -> "Network":
+    def copy(self) -> Network:
         return _restore(self.layers, self.input_shape, self.parameters)
 
     def __reduce__(self) -> tuple[Any, ...]:

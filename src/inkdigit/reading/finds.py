@@ -61,10 +61,10 @@ class Find:
     def height(self) -> int:
         return int(self.edges[3] - self.edges[1])
 
-    def flagged(self, **changes: Any) -> "Find":
+    def flagged(self, **changes: Any) -> Find:
         return replace(self, reading=replace(self.reading, review=True, **changes))
 
-    def as_guess(self) -> "Find":
+    def as_guess(self) -> Find:
         """For review: the number that it is most like, if it was not read as one."""
         if self.is_number:
             return self.flagged()

@@ -28,7 +28,7 @@ class Number:
     field: str | None = None  # its name in a template
 
     @classmethod
-    def of(cls, reading: Reading, box: Box, line: int = 0, **place: Any) -> "Number":
+    def of(cls, reading: Reading, box: Box, line: int = 0, **place: Any) -> Number:
         return cls(
             reading.text,
             reading.confidence,
@@ -53,7 +53,7 @@ class Number:
         } | {name: value for name in _PLACES if (value := getattr(self, name)) is not None}
 
     @classmethod
-    def from_dict(cls, data: dict[str, Any]) -> "Number":
+    def from_dict(cls, data: dict[str, Any]) -> Number:
         alternatives = tuple(Alternative(**other) for other in data.get("alternatives", ()))
         typed: dict[str, Any] = {"box": tuple(data["box"]), "alternatives": alternatives}
         return cls(**data | typed)
@@ -113,7 +113,7 @@ class Page:
             above = Row(table, row, [by_column.get(each) for each in range(max(by_column) + 1)])
             yield above
 
-    def with_number(self, text: str, box: Box, field: str | None = None) -> "Page":
+    def with_number(self, text: str, box: Box, field: str | None = None) -> Page:
         """The page with a number that reading missed, put in its line, cell or field."""
         new = Number(text, 1.0, False, 0, box, field=field)
         others = [number for number in self.numbers if field is None or number.field != field]
@@ -164,7 +164,7 @@ class Page:
         } | (form if self.fields else {})
 
     @classmethod
-    def from_dict(cls, data: dict[str, Any]) -> "Page":
+    def from_dict(cls, data: dict[str, Any]) -> Page:
         return cls(
             data["file"],
             data["page"],

@@ -70,7 +70,7 @@ class Reader:
         pattern: Pattern | str | None,
         template: Template | str | Path | None,
         printed: bool,
-    ) -> "Reader":
+    ) -> Reader:
         if mode not in MODES:
             raise InkdigitError(f"Mode {mode!r}: not known. Use one of {', '.join(MODES)}.")
         pattern = Pattern.parse(pattern) if isinstance(pattern, str) else pattern

@@ -99,4 +99,4 @@ def _contexts(finds: list[Find]) -> list[Context]:
     if not (is_word & (widths > 1.5 * heights)).any():
         chances = np.where(alike.sum(1) > 2, chances, 0.38 * chances)
     beside, set_in_text = (np.isin(np.arange(len(finds)), a[each]) for each in (is_beside, is_set))
-    return [*map(Context, chances.tolist(), beside.tolist(), set_in_text.tolist())]
+    return [*map(Context, chances.tolist(), beside.tolist(), set_in_text.tolist(), strict=True)]

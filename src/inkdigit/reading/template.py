@@ -111,7 +111,7 @@ class Template:
     @classmethod
     def from_sample(
         cls, source: Source, fields: Iterable[Field], sums: Iterable[Sum] = ()
-    ) -> "Template":
+    ) -> Template:
         """A template from a picture of the form, blank or filled in."""
         picture = load_picture(source, SAMPLE_SIDE)
         layout = lay_out(picture)
@@ -132,7 +132,7 @@ class Template:
         return template
 
     @classmethod
-    def load(cls, source: "Template | str | Path") -> "Template":
+    def load(cls, source: Template | str | Path) -> Template:
         if isinstance(source, Template):
             return source
         if Path(source).suffix.lower() in PICTURE_SUFFIXES:
@@ -141,7 +141,7 @@ class Template:
             return cls.from_bytes(file.read(template_file.MOST_BYTES + 1), str(source))
 
     @classmethod
-    def from_bytes(cls, data: bytes, name: str = "template") -> "Template":
+    def from_bytes(cls, data: bytes, name: str = "template") -> Template:
         try:
             fields, sums, print_, to_form, size = template_file.parse(data)
             return cls(

@@ -82,7 +82,7 @@ def is_edited_workbook(path: Path) -> bool:
     try:
         with ZipFile(path) as book:
             facts = ElementTree.fromstring(book.read("docProps/core.xml"))
-    except (OSError, BadZipFile, KeyError, ElementTree.ParseError):
+    except OSError, BadZipFile, KeyError, ElementTree.ParseError:
         return False
     return facts.findtext("{*}created") != facts.findtext("{*}modified")
 

@@ -21,10 +21,10 @@ class Rows:
     def __len__(self) -> int:
         return len(self.targets)
 
-    def take(self, indices: np.ndarray) -> "Rows":
+    def take(self, indices: np.ndarray) -> Rows:
         return Rows(self.features[indices], self.targets[indices], self.weights[indices])
 
-    def merged(self) -> "Rows":
+    def merged(self) -> Rows:
         """The same rows as one batch sees them: in a fixed order, with repeats as one heavier row.
 
         Rounding then cannot tell a weight of 2 from a row given twice, or one order from another.

@@ -64,7 +64,7 @@ class Checkpoint:
                 trainer.network.parameters[...] = arrays["parameters"]
                 trainer.memory[...] = arrays["memory"]
                 trainer.steps, state = int(notes["steps"]), State(**notes["state"])
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise InkdigitError(
                 f"{self.path}: a damaged checkpoint. Delete it to start again."
             ) from None

@@ -82,7 +82,7 @@ class Recipe:
         self.built_layers(inputs=1, classes=1)
 
     @classmethod
-    def load(cls, source: "str | Path | Recipe") -> "Recipe":
+    def load(cls, source: str | Path | Recipe) -> Recipe:
         """A built-in recipe by its name, or one from a TOML file."""
         if isinstance(source, Recipe):
             return source
@@ -99,7 +99,7 @@ class Recipe:
             raise InkdigitError(f"{path}: {error}") from None
 
     @classmethod
-    def parse(cls, text: str, name: str = "custom") -> "Recipe":
+    def parse(cls, text: str, name: str = "custom") -> Recipe:
         try:
             settings = tomllib.loads(text)
         except (ValueError, RecursionError) as error:
@@ -107,7 +107,7 @@ class Recipe:
         return cls.from_dict({"name": name} | settings)
 
     @classmethod
-    def from_dict(cls, settings: Mapping[str, Any]) -> "Recipe":
+    def from_dict(cls, settings: Mapping[str, Any]) -> Recipe:
         _check_names(settings, cls)
         if not settings.get("layers"):
             raise InkdigitError("it has no layers. Start from a copy of a built-in recipe.")
@@ -116,7 +116,7 @@ class Recipe:
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
-    def changed(self, hidden: Hidden | None = None, **settings: Any) -> "Recipe":
+    def changed(self, hidden: Hidden | None = None, **settings: Any) -> Recipe:
         """A copy with other settings; None leaves one as it is. Epochs given here are exact."""
         _check_names(settings, Recipe)
         settings = {name: value for name, value in settings.items() if value is not None}

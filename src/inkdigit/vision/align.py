@@ -22,7 +22,7 @@ class Form:
     print_: np.ndarray
 
     @classmethod
-    def of(cls, view: View) -> "Form":
+    def of(cls, view: View) -> Form:
         """The print of a sample, without the strips of desk and shadow along its edges."""
         ink, scale = _fitted(view.ink, SAMPLE_SIDE)
         rim = cv2.polylines(

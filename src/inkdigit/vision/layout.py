@@ -52,7 +52,7 @@ class Layout:
             rooms = np.where(own > 0, own * len(self.tables) + index, rooms)
         return rooms
 
-    def turned(self) -> "Layout":
+    def turned(self) -> Layout:
         """The layout after a quarter turn anticlockwise."""
         lines = (each.turned(self.view.ink.shape[1]) for each in (self.ruling, self.rules))
         return Layout(self.view.turned(), next(lines), next(lines), self.marks.turned())

@@ -51,19 +51,19 @@ class Marks:
         """How dark the writing is."""
         return weighted_median(self.peaks, np.sqrt(self.areas) * self.peaks.astype(float) ** 2)
 
-    def unsifted(self) -> "Marks":
+    def unsifted(self) -> Marks:
         """These marks and all that were left out of them."""
         inked = np.flatnonzero(self.labels > 0)
         count = int(self.labels.ravel()[inked].max(initial=0)) + 1
         return _measured(self.ink, self.labels, count, inked).take(np.arange(1, count))
 
-    def turned(self) -> "Marks":
+    def turned(self) -> Marks:
         """The marks after a quarter turn anticlockwise."""
         (left, top, right, bottom), width = self.edges.T, self.ink.shape[1]
         edges = np.stack([top, width - right, bottom, width - left], 1)
         return replace(self, ink=np.rot90(self.ink), labels=np.rot90(self.labels), edges=edges)
 
-    def take(self, which: np.ndarray) -> "Marks":
+    def take(self, which: np.ndarray) -> Marks:
         return replace(
             self,
             ids=self.ids[which],
@@ -72,7 +72,7 @@ class Marks:
             peaks=self.peaks[which],
         )
 
-    def inside(self, edges: Sequence[float]) -> "Marks":
+    def inside(self, edges: Sequence[float]) -> Marks:
         """Those whose centres lie within left, top, right and bottom."""
         return self.take(np.minimum(self.centres - edges[:2], edges[2:] - self.centres).min(1) > 0)
 

@@ -211,7 +211,7 @@ def _flatten(rgba: np.ndarray) -> np.ndarray:
     if not width:
         return np.full_like(alpha, 255)
     drawn = np.s_[y : y + height, x : x + width]
-    solid = cv2.compare(alpha[drawn], alpha.max() / 2, cv2.CMP_GT)
+    solid = (alpha[drawn] > alpha.max() // 2).view(np.uint8)
     mean, spread = (each[:3] for each in cv2.meanStdDev(rgba[drawn], mask=solid))
     if spread.max() > 4 and cv2.mean(alpha)[0] > 127:  # a sheet with clear corners or margins
         background = np.median(rgba[drawn][solid > 0], axis=0)

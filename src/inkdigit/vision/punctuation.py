@@ -33,7 +33,7 @@ class _Pairs:
     def is_flat(self) -> np.ndarray:
         return self.width > 1.5 * self.height
 
-    def take(self, which: np.ndarray) -> "_Pairs":
+    def take(self, which: np.ndarray) -> _Pairs:
         return _Pairs(*(getattr(self, each.name)[which] for each in fields(self)))
 
 

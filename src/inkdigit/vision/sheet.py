@@ -22,7 +22,7 @@ class View:
     to_picture: np.ndarray
     outline: np.ndarray  # (points, 2): where the sheet, or else the picture, ends
 
-    def warped(self, matrix: np.ndarray) -> "View":
+    def warped(self, matrix: np.ndarray) -> View:
         """The view through a homography, on a canvas that holds the whole sheet."""
         outline = moved(self.outline, matrix)
         low, high = np.floor(outline.min(0)), np.ceil(outline.max(0))
@@ -30,11 +30,11 @@ class View:
         ink = cv2.warpPerspective(self.ink, matrix, (high - low + 1).astype(int).tolist())
         return View(ink, self.to_picture @ np.linalg.inv(matrix), outline - low)
 
-    def rotated(self, degrees: float) -> "View":
+    def rotated(self, degrees: float) -> View:
         """The view turned anticlockwise."""
         return self.warped(np.vstack([cv2.getRotationMatrix2D((0, 0), degrees, 1), (0, 0, 1)]))
 
-    def turned(self) -> "View":
+    def turned(self) -> View:
         """The view after a quarter turn anticlockwise, which copies nothing."""
         matrix = np.array([[0.0, 1, 0], [-1, 0, self.ink.shape[1]], [0, 0, 1]])
         to_picture = self.to_picture @ np.linalg.inv(matrix)
@@ -126,7 +126,7 @@ def _even_areas(paper: Paper) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.nd
     count, labels = cv2.connectedComponents(even.view(np.uint8), connectivity=4)
     ink = cv2.resize(paper.ink, labels.shape[::-1], interpolation=cv2.INTER_NEAREST)
     sample = np.s_[::2, ::2]
-    flat = labels[sample].ravel()
+    flat = labels[sample].astype(np.intp).ravel()
     counts = np.bincount(flat, minlength=count) + 1e-9
 
     def mean(values: np.ndarray) -> np.ndarray:

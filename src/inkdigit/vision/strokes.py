@@ -24,10 +24,10 @@ class Rules:
     def __bool__(self) -> bool:
         return bool(self.across or self.down)
 
-    def __add__(self, other: "Rules") -> "Rules":
+    def __add__(self, other: Rules) -> Rules:
         return Rules(self.across + other.across, self.down + other.down)
 
-    def __sub__(self, other: "Rules") -> "Rules":
+    def __sub__(self, other: Rules) -> Rules:
         gone = {*other.across, *other.down}
         return self.where(lambda each: each not in gone)
 
@@ -51,14 +51,14 @@ class Rules:
         ys = [int(each.centres.mean()) for each in self.across]
         return min(xs), min(ys), max(xs), max(ys)
 
-    def part(self, across: np.ndarray, down: np.ndarray) -> "Rules":
+    def part(self, across: np.ndarray, down: np.ndarray) -> Rules:
         """The lines with these indices."""
         return Rules([self.across[each] for each in across], [self.down[each] for each in down])
 
-    def where(self, holds: Callable[[Stroke], bool]) -> "Rules":
+    def where(self, holds: Callable[[Stroke], bool]) -> Rules:
         return Rules([*filter(holds, self.across)], [*filter(holds, self.down)])
 
-    def within(self, outline: np.ndarray, margin: float, at: float = 0.5) -> "Rules":
+    def within(self, outline: np.ndarray, margin: float, at: float = 0.5) -> Rules:
         """The lines that are over `margin` inside an outline, `at` this share of their length."""
         polygon = outline.astype(np.float32)
 
@@ -79,7 +79,7 @@ class Rules:
         rub_out(ink, self.down)
         return ink
 
-    def turned(self, width: int) -> "Rules":
+    def turned(self, width: int) -> Rules:
         """The same lines after a quarter turn anticlockwise of a picture `width` wide."""
         return Rules(
             [replace(s, centres=width - 1 - s.centres) for s in self.down],

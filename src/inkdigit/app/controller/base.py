@@ -4,7 +4,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import wraps
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate
 
 from nicegui import ui
 
@@ -13,9 +13,6 @@ from inkdigit.app.views.shell import Shell
 from inkdigit.app.views.widgets import complain, retold, t
 from inkdigit.client import Unreachable
 from inkdigit.errors import InkdigitError
-
-P = ParamSpec("P")
-C = TypeVar("C", bound="Controller")
 
 _GLANCE_SECONDS = 0.3
 _log = logging.getLogger(__name__)
@@ -52,7 +49,7 @@ class Controller:
             await self.watch()
 
 
-def action(
+def action[C: Controller, **P](
     method: Callable[Concatenate[C, P], Awaitable[None]],
 ) -> Callable[Concatenate[C, P], Awaitable[None]]:
     """Mark a method that the page calls. If it fails, the page says why."""

@@ -45,7 +45,7 @@ class Draft:
     saved_as: str | None = None
 
     @classmethod
-    def of(cls, name: str, origin: Template) -> "Draft":
+    def of(cls, name: str, origin: Template) -> Draft:
         fields = {
             each.name: DraftField(each.box, each.name, each.pattern or "") for each in origin.fields
         }

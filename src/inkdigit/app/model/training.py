@@ -21,7 +21,7 @@ class Curves:
     test_accuracy: Points
 
     @classmethod
-    def of(cls, job: Job) -> "Curves":
+    def of(cls, job: Job) -> Curves:
         steps = [(round(step.fraction * step.epochs, 3), step) for step in job.curve]
         # An epoch's own figures are its means, which would be spikes among those of single steps.
         fine = [(epoch, step) for epoch, step in steps if not step.epoch_done]

@@ -38,7 +38,7 @@ class Hand:
     _forms: dict[str, Glyph] = field(default_factory=dict, init=False)
 
     @classmethod
-    def writer(cls, stock: Stock, random: Random, tidy: bool = False) -> "Hand":
+    def writer(cls, stock: Stock, random: Random, tidy: bool = False) -> Hand:
         """Anyone at all or, if `tidy`, someone whose digits seldom touch."""
         cases = [random.choices(stock.digits, stock.shares)[0], stock.others]
         if stock.scripts and random.random() < 0.2:
@@ -65,7 +65,7 @@ class Hand:
         )
 
     @classmethod
-    def hurried(cls, stock: Stock, random: Random) -> "Hand":
+    def hurried(cls, stock: Stock, random: Random) -> Hand:
         """Someone who writes amounts all day: broad, slanted, joined, and worn down."""
         hand = cls.writer(stock, random)
         worn = {digit: forms for digit, forms in stock.hurried.items() if random.random() < 0.35}
@@ -83,7 +83,7 @@ class Hand:
         )
 
     @classmethod
-    def printer(cls, stock: Stock, random: Random) -> "Hand":
+    def printer(cls, stock: Stock, random: Random) -> Hand:
         cases = [random.choice(stock.types), stock.others]
         gap, stretch = random.uniform(0.06, 0.22), math.exp(random.gauss(0, 0.08))
         return cls(random, cases, None, gap, stretch, random.gauss(0, 0.02), random.gauss(0, 0.015))

@@ -79,7 +79,7 @@ class Stock:
     words: list[str] = field(default_factory=list)
 
     @classmethod
-    def bundled(cls, part: Literal["train", "test"] = "train", digits: int = 3000) -> "Stock":
+    def bundled(cls, part: Literal["train", "test"] = "train", digits: int = 3000) -> Stock:
         """What needs no corpus: MNIST, our own shapes and Pillow's font.
 
         With `part="test"`, every handwritten digit is by a writer whom no model has trained on.
@@ -95,14 +95,14 @@ class Stock:
         return stock
 
     @classmethod
-    def held_out(cls, corpus: Path) -> "Stock":
+    def held_out(cls, corpus: Path) -> Stock:
         """Digits, marks and letters by the corpus's writers who are kept out of training."""
         stock = cls()
         stock._add_traces(corpus, held_out=True)
         return stock
 
     @classmethod
-    def for_training(cls, corpus: Path, font_folder: Path = FONT_FOLDER) -> "Stock":
+    def for_training(cls, corpus: Path, font_folder: Path = FONT_FOLDER) -> Stock:
         """Everything else in a corpus folder, with MNIST's training digits and Debian's fonts."""
         stock = cls(scans=mnist("train"), hurried=_case(designed("hurried", 100)))
         assert stock.scans is not None

@@ -34,14 +34,14 @@ class Signal:
         """False when predicting, and for the network's inputs."""
         return self.errors.size > 0
 
-    def viewed(self, change: Callable[[np.ndarray], np.ndarray]) -> "Signal":
+    def viewed(self, change: Callable[[np.ndarray], np.ndarray]) -> Signal:
         errors = change(self.errors) if self.has_errors else NO_ERRORS
         return Signal(change(self.values), errors, self.sparse)
 
-    def reshape(self, *shape: int) -> "Signal":
+    def reshape(self, *shape: int) -> Signal:
         return self.viewed(lambda array: array.reshape(shape))
 
-    def __getitem__(self, index: Any) -> "Signal":
+    def __getitem__(self, index: Any) -> Signal:
         return self.viewed(lambda array: array[index])
 
 

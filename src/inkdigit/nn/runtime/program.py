@@ -52,7 +52,7 @@ class Program:
         block[0, : len(words)] = words
         self._append(block, arguments)
 
-    def extend(self, other: "Program", times: int = 1, moving: Sequence[np.ndarray] = ()) -> None:
+    def extend(self, other: Program, times: int = 1, moving: Sequence[np.ndarray] = ()) -> None:
         """Append `other`, `times` over. Any inside a `moving` one shift by its size each time."""
         calls = other.calls
         shift = np.zeros_like(calls)
