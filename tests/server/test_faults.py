@@ -3,12 +3,14 @@ import os
 import sqlite3
 import sys
 from contextlib import closing
+from random import Random
 
 import psutil
 import pytest
 
 from inkdigit import InkdigitError
 from inkdigit.client import Client, Refused
+from inkdigit.protocol import Correction
 from inkdigit.server.launch import embedded_server
 from inkdigit.server.refusals import storage_failure
 from inkdigit.server.runner import MAX_CRASHES
@@ -97,6 +99,16 @@ def test_guests_may_take_only_half_of_the_room(tmp_path, monkeypatch):
         large.unlink()
         guest.sync()
         assert guest.waiting == 0
+
+
+def test_a_deleted_correction_leaves_no_picture_on_the_disk(tmp_path):
+    picture, file = Random(0).randbytes(20_000), tmp_path / "store.sqlite"
+    with closing(Store(tmp_path)) as store:
+        store.corrections.add(Correction.model_construct(id="secret", picture=picture, text="7"))
+    assert picture[-100:] in file.read_bytes()
+    with closing(Store(tmp_path)) as store:
+        store.corrections.delete("secret")
+    assert picture[-100:] not in file.read_bytes()
 
 
 def test_a_full_database_is_a_full_disk():

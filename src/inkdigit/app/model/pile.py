@@ -84,7 +84,8 @@ class Pile:
         self._lock = threading.RLock()
         with self._guarded():
             self._db = sqlite3.connect(file, isolation_level=None, check_same_thread=False)
-            self._db.execute("PRAGMA foreign_keys = ON")
+            # Only some builds of SQLite erase what is deleted, unless asked.
+            self._db.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
             version = self._rows("PRAGMA user_version")[0][0]
             if version > VERSION:
                 raise InkdigitError(f"{file}: made by a newer inkdigit. Upgrade this one.")

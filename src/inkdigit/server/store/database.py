@@ -85,7 +85,9 @@ class Database:
             self._file, timeout=_LOCK_SECONDS, isolation_level=None, check_same_thread=False
         )
         connection.row_factory = sqlite3.Row
-        connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL")
+        connection.executescript(
+            "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON"
+        )
         return connection
 
     def _migrate(self) -> None:
