@@ -11,13 +11,14 @@ MAX_MODEL_BYTES = 100 * MEGABYTE
 MAX_PICTURE_BYTES = 64 * MEGABYTE
 MAX_MESSAGE_BYTES = 3 * MEGABYTE
 MAX_CORRECTION_SIDE = 1024
+MAX_NAME_LENGTH = 64
 
 BUNDLED_MODEL = "default"
 BUNDLED_DATASET = "mnist"
 
 Role = Literal["owner", "guest"]
 JobState = Literal["queued", "running", "stopping", "done", "failed", "cancelled"]
-Name = Annotated[str, StringConstraints(pattern=r"^\w[\w .+-]*$", max_length=64)]
+Name = Annotated[str, StringConstraints(pattern=r"^\w[\w .+-]*$", max_length=MAX_NAME_LENGTH)]
 Text = Annotated[str, StringConstraints(pattern=r"^[^\x00-\x1f]*$", max_length=255)]
 
 

@@ -28,13 +28,17 @@ class Slot(NamedTuple):
     place: slice
 
 
+def check_depth(layers: int) -> None:
+    if not 1 <= layers <= MOST_LAYERS:
+        raise InkdigitError(f"a network needs from 1 to {MOST_LAYERS} layers.")
+
+
 class Architecture:
     """Layers that are known to fit an input shape and each other. It holds no weights."""
 
     def __init__(self, layers: Sequence[Layer], input_shape: InputShape) -> None:
         self.layers, self.input_shape = tuple(layers), tuple(input_shape)
-        if not 1 <= len(self.layers) <= MOST_LAYERS:
-            raise InkdigitError(f"a network needs from 1 to {MOST_LAYERS} layers.")
+        check_depth(len(self.layers))
         if None in self.input_shape and any(isinstance(layer, Dense) for layer in self.layers):
             raise InkdigitError("a dense layer needs inputs of one size. Use a 1x1 conv layer.")
         self.usual_shapes = self.shapes(tuple(side or _USUAL_WIDTH for side in self.input_shape))

@@ -1,12 +1,12 @@
 """The sizes of dense layers: rules of thumb, and swapping a recipe's hidden layers for others."""
 
 import re
-from collections.abc import Callable, Sequence, Sized
+from collections.abc import Callable, Sequence
 from math import log2
 from typing import Any
 
 from inkdigit.errors import InkdigitError
-from inkdigit.nn.architecture import MOST_LAYERS
+from inkdigit.nn.architecture import check_depth
 
 Description = dict[str, Any]  # A layer, as a recipe has it.
 Hidden = int | str | Sequence[int | str]
@@ -18,12 +18,6 @@ RULES: dict[str, Callable[[int, int], float]] = {
     "log2": lambda inputs, outputs: log2(inputs),
     "log2+10": lambda inputs, outputs: log2(inputs) + 10,
 }
-
-
-def check_depth(layers: Sized) -> None:
-    """The engine would refuse these too, but only after every one had been built."""
-    if len(layers) > MOST_LAYERS:
-        raise InkdigitError(f"a network needs from 1 to {MOST_LAYERS} layers.")
 
 
 def sized(layer: Description, inputs: int, outputs: int) -> Description:
@@ -50,7 +44,7 @@ def with_hidden(layers: Sequence[Description], hidden: Hidden) -> list[Descripti
     if isinstance(words, str):
         words = [] if words == "none" else re.split(r"[,\s]+", words.strip(", "))
     sizes = [int(word) if str(word).isdecimal() else word for word in words]
-    check_depth(sizes)
+    check_depth(len(sizes) + 1)  # With the last, and before any is built.
     dense = [index for index, layer in enumerate(layers) if layer["kind"] == "dense"]
     if not dense:
         raise InkdigitError("this recipe has no dense layers for `hidden` to change.")

@@ -14,8 +14,9 @@ from inkdigit import nn
 from inkdigit.data.augment import Augmentation
 from inkdigit.errors import InkdigitError
 from inkdigit.model import InputForm
+from inkdigit.nn.architecture import check_depth
 from inkdigit.nn.optimisers import Rule
-from inkdigit.training.hidden import Description, Hidden, check_depth, sized, with_hidden
+from inkdigit.training.hidden import Description, Hidden, sized, with_hidden
 
 RECIPES = ("fast", "best", "mlp", "classic", "one-step")
 FOLDER = Path(__file__).with_name("recipes")
@@ -78,7 +79,7 @@ class Recipe:
         InputForm(threshold=self.threshold)
         if not isinstance(self.layers, list) or not all(isinstance(x, dict) for x in self.layers):
             raise InkdigitError('layers must be a list of tables, such as { kind = "relu" }.')
-        check_depth(self.layers)
+        check_depth(len(self.layers))  # Before any is built.
         self.built_layers(inputs=1, classes=1)
 
     @classmethod

@@ -5,10 +5,9 @@ import re
 from pathlib import Path
 
 from inkdigit.client import Client
-from inkdigit.protocol import CorrectionInfo, Job, ModelInfo
+from inkdigit.protocol import MAX_NAME_LENGTH, CorrectionInfo, Job, ModelInfo
 
 _ON_A_PAGE = 12
-_LONGEST_NAME = 64
 _LATEST_CORRECTIONS = 18
 
 
@@ -37,7 +36,7 @@ class Shelf:
     def add(self, file_name: str, content: bytes) -> None:
         """Named after its file, less what the server refuses, as in a browser's "mine (1)"."""
         words = re.findall(r"\w[\w.+-]*", Path(file_name).stem)
-        self._server.push(content, " ".join(words)[:_LONGEST_NAME] or "model")
+        self._server.push(content, " ".join(words)[:MAX_NAME_LENGTH] or "model")
 
     def compared(self) -> list[ModelInfo]:
         return [info for info in self.models if info.name in self.ticked]
